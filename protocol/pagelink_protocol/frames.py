@@ -47,6 +47,10 @@ class FrameType(IntEnum):
     EXCHANGE_REPLY = 0x19
     KEY_REQUEST = 0x1A
     KEY_PART = 0x1B
+    FIRMWARE = 0x1C
+    UPDATE = 0x1D
+    OFFER = 0x1E
+    CHUNK = 0x1F
 
 
 class Protection(Enum):
@@ -92,6 +96,10 @@ TRAITS = {
     FrameType.EXCHANGE_REPLY: Traits(DOWN, Protection.SESSION, confirmed=False),
     FrameType.KEY_REQUEST: Traits(UP, Protection.SESSION, confirmed=True),
     FrameType.KEY_PART: Traits(DOWN, Protection.SESSION, confirmed=False),
+    FrameType.FIRMWARE: Traits(UP, Protection.SESSION, confirmed=True),
+    FrameType.UPDATE: Traits(UP, Protection.SESSION, confirmed=True),
+    FrameType.OFFER: Traits(DOWN, Protection.SESSION, confirmed=False),
+    FrameType.CHUNK: Traits(DOWN, Protection.SESSION, confirmed=False),
 }
 
 _HEADER = struct.Struct(">BIBH")

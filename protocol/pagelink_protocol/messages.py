@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from .backlog import Boot, Clock, Reopen
 from .batches import Batch, Part
 from .errors import Drop, Refused
+from .firmware_messages import Chunk, Firmware, Offer, Update
 from .frames import FrameType
 from .key_messages import Exchange, KeyPart, KeyRequest
 
@@ -25,6 +26,8 @@ SEND_DESCRIPTION = 0x02
 KNOWS_BATCHES = 0x04
 NEW_KEY_AWAITS = 0x08
 ERASE_OLDER_KEYS = 0x10
+SEND_REPORT = 0x20
+SEND_UPDATE = 0x40
 LONGEST_COMMAND_LIFETIME_S = 124.0
 """The longest that any node takes a COMMAND after the uplink that it names."""
 _LISTENS = 0x01
@@ -48,14 +51,15 @@ class Content(IntEnum):
 
 
 class Extension(IntFlag):
-    """What a node has of SPEC sections 12 to 15, as its STATE gives it."""
+    """What a node has of SPEC sections 12 to 15 and 20, as its STATE gives it."""
 
     NONE = 0
     BATCHES = 0x04
     TIMED_COMMANDS = 0x08
     RESET = 0x10
     BACKLOG = 0x20
-    ALL = 0x3C
+    REPORT = 0x80
+    ALL = 0xBC
 
 
 class Status(IntEnum):
@@ -311,6 +315,10 @@ Message = (
     | Exchange
     | KeyRequest
     | KeyPart
+    | Firmware
+    | Update
+    | Offer
+    | Chunk
 )
 
 BODIES: dict[FrameType, type[Message]] = {
@@ -336,6 +344,10 @@ BODIES: dict[FrameType, type[Message]] = {
     FrameType.EXCHANGE_REPLY: Exchange,
     FrameType.KEY_REQUEST: KeyRequest,
     FrameType.KEY_PART: KeyPart,
+    FrameType.FIRMWARE: Firmware,
+    FrameType.UPDATE: Update,
+    FrameType.OFFER: Offer,
+    FrameType.CHUNK: Chunk,
 }
 
 

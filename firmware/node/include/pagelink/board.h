@@ -40,6 +40,9 @@ extern const pl_region pl_partition_keys;
 /* As `zero_flash` in pl_settings. Only a port that defines PL_BOARD_ZEROES_FLASH has it. */
 void pl_board_zero_flash(const uint8_t *from, uint8_t bytes);
 
+/* One of <pagelink/reset_cause.h>. Only a port that defines PL_BOARD_KNOWS_RESET_CAUSE has it. */
+uint8_t pl_board_reset_cause(void);
+
 /* Milliseconds since start-up, wrapping at 2^32. It stands still in pl_board_power_down. */
 uint32_t pl_board_millis(void);
 

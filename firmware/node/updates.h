@@ -1,0 +1,18 @@
+/* What joins an image that is built for a slot (PL_UPDATES) to the link and the runtime. */
+#ifndef PAGELINK_NODE_UPDATES_H
+#define PAGELINK_NODE_UPDATES_H
+
+#include <pagelink/updater.h>
+
+/* Opens the board's one updater, as the bootloader has left things. Call it once. */
+pl_updater *pl_node_open_updater(void);
+
+/* The endpoint defines these two, and a runtime with tasks must hold its lock for them. */
+
+/* True when an image is to be installed, and a restart would lose nothing. */
+bool pl_endpoint_awaits_restart(void);
+
+/* Writes the readings that wait in RAM to the backlog, if there is one. */
+void pl_endpoint_save_readings(void);
+
+#endif
