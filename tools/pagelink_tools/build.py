@@ -12,6 +12,7 @@ from elftools.elf.constants import SH_FLAGS
 from elftools.elf.elffile import ELFFile
 
 from pagelink_gateway.errors import UserError
+from pagelink_protocol.versions import Version
 from pagelink_tools import boards, build_options, cmake, programs
 from pagelink_tools.boards import Board
 from pagelink_tools.paths import firmware_dir
@@ -41,6 +42,12 @@ class Firmware:
     static_ram_bytes: int
     options: Mapping[str, str] = field(compare=False)
     """Every PAGELINK_ variable of the build, defaults included."""
+    variables: Mapping[str, str] = field(default_factory=dict, compare=False)
+    """Those that CMake was given."""
+
+    @property
+    def version(self) -> Version:
+        return Version.parse(self.options.get("PAGELINK_FIRMWARE_VERSION", "0.0.0"))
 
     @property
     def baud(self) -> int:
@@ -142,6 +149,21 @@ def check_can_exchange(*, one_way: bool, forward_secret: bool | None) -> None:
         )
 
 
+def check_can_be_updated(board: Board, *, one_way: bool = False, keyless: bool = False) -> None:
+    if board.arch == "avr":
+        reason = f"The {board.title} has an AVR, with no room for our bootloader and two images"
+    elif one_way:
+        reason = "A one-way node hears nothing"
+    elif keyless:
+        reason = "This program is no node and has no key"
+    else:
+        return
+    raise UserError(
+        f"{reason}, so it cannot be updated over the link. Change its firmware by cable, with "
+        "`pagelink flash` and no signing key."
+    )
+
+
 def build_firmware(
     board: Board | str,
     app: Path | str = "sensor",
@@ -157,11 +179,14 @@ def build_firmware(
     rs485: bool = False,
     radio: str | None = None,
     region: str | None = None,
+    version: Version | None = None,
+    slot: int | None = None,
     options: Mapping[str, int | str] | None = None,
 ) -> Firmware:
     """Builds `app`: an example, by name, or the user's folder, by path.
 
     `profile` is `page` by default. `key_bits` is the longest key that the image can take.
+    With a `slot`, 0 or 1, it is linked to be started from there by the bootloader.
     `options` are further CMake variables, with or without their PAGELINK_. One that nothing reads,
     or that overrides an argument, gets a warning on standard error. A program that has no room
     for a backlog that nobody asked for is built without it, with a note there too.
@@ -181,6 +206,8 @@ def build_firmware(
             f"The bitsliced profile is for chips with a data cache, and {board.name}'s "
             f"{board.mcu} has none. Choose page or fast."
         )
+    if slot is not None:
+        check_can_be_updated(board, one_way=one_way)
     check_can_exchange(one_way=one_way, forward_secret=forward_secret)
     if key_bits not in (None, *KEY_BITS):
         raise UserError(f"A key has 128, 192 or 256 bits, not {key_bits}.")
@@ -204,6 +231,8 @@ def build_firmware(
         "PAGELINK_BAUD": baud,
         "PAGELINK_MTU": mtu,
         "PAGELINK_INTERVAL_MS": interval_ms,
+        "PAGELINK_FIRMWARE_VERSION": version,
+        "PAGELINK_SLOT": slot,
     }
     variables = {
         "PAGELINK_APP": folder.as_posix(),
@@ -222,6 +251,12 @@ def build_firmware(
     unused = cmake.unread_options(*project) if options else set()
     cache = cmake.cache(*project)
     build_options.check_switches(cache)
+    if slot is not None:
+        check_can_be_updated(
+            board,
+            one_way=build_options.is_on(cache["PAGELINK_ONE_WAY"].value),
+            keyless=build_options.is_on(cache["PAGELINK_KEYLESS"].value),
+        )
     for name in build_options.unread(options, unused, folder):
         meant = build_options.PREFIX + name.upper().removeprefix(build_options.PREFIX)
         advice = "docs/firmware.md lists the build options."
@@ -290,7 +325,8 @@ def _build(board: Board, name: str, variables: Mapping[str, str]) -> Firmware:
             f"The image needs {flash_bytes} bytes of flash, but {board.name} has room for "
             f"{board.flash_bytes}.{_share_of_the_log(board, cached)}"
         )
-    return Firmware(board, elf, elf.with_suffix(".hex"), flash_bytes, static_ram_bytes, cached)
+    hex_file = elf.with_suffix(".hex")
+    return Firmware(board, elf, hex_file, flash_bytes, static_ram_bytes, cached, variables)
 
 
 def _share_of_the_log(board: Board, options: Mapping[str, str]) -> str:
@@ -314,6 +350,21 @@ def _cached_options(source: Path, name: str, variables: Mapping[str, str]) -> di
 def build_initialiser(board: Board | str, options: Mapping[str, str] | None = None) -> Firmware:
     """The keyless image that starts a one-way node's counter. Its identity has mode 3."""
     return build_firmware(board, firmware_dir() / "node" / "initialiser", options=options)
+
+
+def build_for_other_slot(first: Firmware) -> Firmware:
+    """Slot 0's build again for slot 1, with every choice that was made for it."""
+    name = f"{Path(first.variables['PAGELINK_APP']).name}-{first.board.name}"
+    return _build(first.board, name, {**first.variables, "PAGELINK_SLOT": "1"})
+
+
+def build_bootloader(board: Board) -> tuple[Path, str]:
+    """Its .elf file, which has its .hex file beside it, and its PAGELINK_LAYOUT."""
+    check_can_be_updated(board)
+    programs.require(_COMPILERS[board.arch])
+    variables = {"PAGELINK_BOARD": board.name, "PAGELINK_BOOTLOADER": "ON"}
+    project = firmware_dir(), f"bootloader-{board.name}", variables
+    return cmake.build(*project) / "node.elf", _cached_options(*project)["PAGELINK_LAYOUT"]
 
 
 def measure(elf: Path) -> tuple[int, int]:

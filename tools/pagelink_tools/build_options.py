@@ -11,7 +11,8 @@ PREFIX = "PAGELINK_"
 
 _OFF = re.compile(r"|0|OFF|NO?|FALSE|IGNORE|(.*-)?NOTFOUND", re.IGNORECASE)
 _ON = re.compile(r"[1-9]\d*|ON|Y(ES)?|TRUE", re.IGNORECASE)
-_FLAGS = {"PAGELINK_MAX_KEY_BITS": "--key-bits"}  # those that are not named as their option is
+# Those that are not named as their option is.
+_FLAGS = {"PAGELINK_MAX_KEY_BITS": "--key-bits", "PAGELINK_FIRMWARE_VERSION": "--version"}
 
 
 def is_on(switch: str) -> bool:

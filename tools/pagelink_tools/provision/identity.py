@@ -1,7 +1,6 @@
 """Putting an identity into a built image, and reading from the image what goes with its key."""
 
 import re
-from pathlib import Path
 
 from pagelink_gateway.errors import UserError
 from pagelink_gateway.model import NewKey, Schema
@@ -53,12 +52,13 @@ def key_for(
         key_bits=firmware.key_bits,
         tag_length=tag_length or (12 if firmware.mtu < _SMALLEST_MTU_FOR_FULL_TAG else 16),
         description=_description(image) if firmware.one_way else None,
-        schema=_schema(firmware.schemas, *types),
+        schema=schema_of(firmware, types),
         forward_secret=firmware.forward_secret,
     )
 
 
-def _schema(files: list[Path], reading_type: str | None, command_type: str | None) -> Schema | None:
+def schema_of(firmware: Firmware, types: tuple[str | None, str | None]) -> Schema | None:
+    files, (reading_type, command_type) = firmware.schemas, types
     if not files:
         return None
     name = re.escape((reading_type or "Reading").rpartition(".")[2])

@@ -11,6 +11,7 @@ from elftools.elf.sections import SymbolTableSection
 from intelhex import IntelHex
 
 from pagelink_gateway.errors import UserError
+from pagelink_tools.layout import Layout
 
 _SMALLEST_PAGE_BYTES = 1024  # a shorter gap is only the linker's padding
 
@@ -24,6 +25,10 @@ class Image:
     elf: Path
     gaps: tuple[range, ...] = ()
     """Addresses within `data` that are no part of the image, and that a programmer leaves alone."""
+    layout: Layout | None = None
+    """Only an image with a bootloader has one."""
+    blank: tuple[range, ...] = ()
+    """Addresses at which `data` has 0xFF, and which must be erased but not written."""
 
     @classmethod
     def load(cls, elf: Path, hex_file: Path) -> Self:
@@ -83,7 +88,7 @@ class Image:
     def intel_hex(self) -> bytes:
         content, text = IntelHex(), io.StringIO()
         content.frombytes(self.data, self.address)
-        for gap in self.gaps:
+        for gap in self.gaps + self.blank:
             del content[gap.start : gap.stop]
         content.write_hex_file(text)
         return text.getvalue().encode()
