@@ -1,6 +1,19 @@
-from .errors import NotFound, StoreError, UserError
+from .errors import NotFound, StoreError, UpdateRefused, UserError
 from .location import Location
-from .model import Command, NewKey, NewNode, Node, Reading, ReadingQuery, Rotation, StatusQuery
+from .model import (
+    Command,
+    FirmwareLabel,
+    ImageFile,
+    NewKey,
+    NewNode,
+    Node,
+    NodeUpdate,
+    Reading,
+    ReadingQuery,
+    Rotation,
+    StatusQuery,
+    Update,
+)
 from .operator.interface import Operator
 from .operator.local import LocalOperator
 from .operator.remote import RemoteOperator
@@ -8,12 +21,15 @@ from .runtime.gateway import Gateway
 
 __all__ = [
     "Command",
+    "FirmwareLabel",
     "Gateway",
+    "ImageFile",
     "LocalOperator",
     "Location",
     "NewKey",
     "NewNode",
     "Node",
+    "NodeUpdate",
     "NotFound",
     "Operator",
     "Reading",
@@ -22,5 +38,7 @@ __all__ = [
     "Rotation",
     "StatusQuery",
     "StoreError",
+    "Update",
+    "UpdateRefused",
     "UserError",
 ]

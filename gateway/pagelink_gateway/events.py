@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 from pagelink_protocol.errors import Drop
 
+from .model import Firmware, NodeUpdate
+
 
 @dataclass(frozen=True, slots=True)
 class Dropped:
@@ -56,4 +58,17 @@ class KeyRotated:
     new: str
 
 
-Event = Dropped | Connected | NodeChanged | Alarm | OldCounter | KeyRotated
+@dataclass(frozen=True, slots=True)
+class FirmwareChanged:
+    """A node has reported, or the state of its update has changed, on any gateway.
+
+    It holds both as they now are. Progress within a transfer is no such change.
+    """
+
+    node: str
+    node_id: int
+    firmware: Firmware | None
+    update: NodeUpdate | None
+
+
+Event = Dropped | Connected | NodeChanged | Alarm | OldCounter | KeyRotated | FirmwareChanged

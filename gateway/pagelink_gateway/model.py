@@ -40,6 +40,15 @@ class NewNode:
 
 
 @dataclass(frozen=True, slots=True)
+class FirmwareLabel:
+    """What a one-way node is flashed with. It sends no report of its own."""
+
+    version: str
+    """Such as "1.2.0"."""
+    board: str
+
+
+@dataclass(frozen=True, slots=True)
 class NewKey:
     """A key to make for a node. Only a two-way key may be supplied."""
 
@@ -53,6 +62,8 @@ class NewKey:
     """If None, the node's present schema carries over."""
     forward_secret: bool | None = None
     """If None, it is forward-secret if any of the node's present keys is."""
+    firmware: FirmwareLabel | None = None
+    """Kept only for a one-way key. A remote gateway that knows no updates is not told."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -218,6 +229,115 @@ class Command:
         return self.state not in (CommandState.QUEUED, CommandState.SENT)
 
 
+@dataclass(frozen=True, slots=True)
+class Firmware:
+    """What a node runs, as it last reported it, or as a one-way node was flashed."""
+
+    version: str
+    board: str
+    reset_cause: str | None
+    """Of its last reset: unknown, power-on, brown-out, reset pin, watchdog, crash, software,
+    update or trial. None for a one-way node."""
+    updatable: bool
+    why_not: str = ""
+    """A sentence, if it cannot be updated over the link."""
+
+
+@dataclass(frozen=True, slots=True)
+class ImageFile:
+    """One .bin file of a release. Its name serves only for messages."""
+
+    name: str
+    data: Hex = field(repr=False)
+
+
+class NodeUpdateState(StrEnum):
+    WAITING = "waiting"
+    """For its turn, for the first node to be confirmed, or to be heard."""
+    FETCHING = "fetching"
+    INSTALLING = "installing"
+    """It has been told to install the image, so cancelling no longer stops it."""
+    ON_TRIAL = "on trial"
+    DONE = "done"
+    REFUSED = "refused"
+    """By the node, or by the gateway once the node had reported."""
+    REVERTED = "reverted"
+    SILENT = "silent"
+    """It was told to install the image, and has not been heard for hours."""
+    CANCELLED = "cancelled"
+    """The update was cancelled or halted before this node installed anything."""
+
+    @property
+    def finished(self) -> bool:
+        return self not in (self.WAITING, self.FETCHING, self.INSTALLING, self.ON_TRIAL)
+
+
+@dataclass(frozen=True, slots=True)
+class NodeUpdate:
+    """One node's part in an update."""
+
+    update_id: int
+    node: str
+    node_id: NodeId
+    version: str
+    """The one that it is to run."""
+    state: NodeUpdateState
+    bytes_done: int
+    bytes_total: int
+    """0 for a node that ran this version already."""
+    seconds_left: float | None = None
+    """Until it has the whole image, at the observed rate. None unless it is fetching now."""
+    code: str = ""
+    """Names the reason for programs, and stays the same from release to release."""
+    reason: str = ""
+    """A sentence on why it ended as it did. Empty until then, and after a plain success."""
+
+    @property
+    def finished(self) -> bool:
+        return self.state.finished
+
+
+class UpdateState(StrEnum):
+    RUNNING = "running"
+    DONE = "done"
+    """Every node runs the version."""
+    FAILED = "failed"
+    """It went through all of its nodes, and some do not run the version."""
+    HALTED = "halted"
+    """The first node refused the image, a node reverted or fell silent, or the store was
+    restored."""
+    CANCELLED = "cancelled"
+
+
+@dataclass(frozen=True, slots=True)
+class Update:
+    """One run of one release over a list of nodes. The sums are over all of its nodes."""
+
+    id: int
+    version: str
+    board: str
+    state: UpdateState
+    created: Time
+    ended: Time | None
+    """None while any node is unfinished, as one on trial is even after a halt."""
+    states: dict[NodeUpdateState, int]
+    """How many nodes are in each state, shown or not."""
+    bytes_done: int
+    bytes_total: int
+    """A node that has finished adds only what it fetched."""
+    seconds_left: float | None = None
+    """Until all have the image, at the observed rate. None while no node is fetching."""
+    code: str = ""
+    reason: str = ""
+    """Why it halted or failed. `code` is that of the node which caused it, or "restored"."""
+    nodes: tuple[NodeUpdate, ...] = ()
+    """Those under way, then those that failed, then the rest, each in order of name."""
+
+    @property
+    def finished(self) -> bool:
+        return self.ended is not None
+
+
 class NodeState(StrEnum):
     NEVER_HEARD = "never heard"
     ONLINE = "online"
@@ -252,6 +372,10 @@ class NodeStatus:
     rssi_dbm: int | None = None
     """Of the latest frame, if a bridge said so. Like `snr_db`, it is not authenticated."""
     snr_db: float | None = None
+    firmware: Firmware | None = None
+    """None until it has reported, and for firmware that sends no report."""
+    update: NodeUpdate | None = None
+    """Its latest."""
 
 
 @dataclass(frozen=True, slots=True)

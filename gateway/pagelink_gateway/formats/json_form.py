@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
 from ..errors import UserError
-from ..model import Overview, Values
+from ..model import ImageFile, Overview, Schema, Update, Values
 from ..operator.interface import COMMAND_LIFETIME_S
 from .names import printable
 from .times_and_ids import Hex
@@ -42,6 +42,13 @@ class RotationRequest:
 
 
 @dataclass(frozen=True)
+class UpdateRequest:
+    nodes: tuple[str, ...]
+    images: tuple[ImageFile, ...]
+    schema: Schema | None = None
+
+
+@dataclass(frozen=True)
 class BackupReceipt:
     receipt: str
 
@@ -61,7 +68,7 @@ def to_json(value: object) -> Any:
 
 def json_pieces(value: object) -> Iterator[str]:
     """The JSON text, made one node or reading at a time so that other work can go on between."""
-    if isinstance(value, Overview):
+    if isinstance(value, Overview | Update):
         rest = to_json(replace(value, nodes=()))
         del rest["nodes"]
         yield '{"nodes": '

@@ -11,6 +11,7 @@ from pagelink_protocol.identity import Identity
 
 from ..model import (
     Command,
+    ImageFile,
     NewKey,
     NewNode,
     Node,
@@ -20,11 +21,15 @@ from ..model import (
     Rotation,
     Schema,
     StatusQuery,
+    Update,
     Values,
 )
 
 COMMAND_LIFETIME_S = 300.0
 MAX_NAMED_ROTATIONS = 1000
+MAX_NODES_PER_UPDATE = 10_000
+MAX_IMAGE_BYTES = 1 << 20
+IMAGES_PER_RELEASE = 2
 _RESULT_POLL_S = 0.05
 
 
@@ -123,6 +128,39 @@ class Operator(ABC):
     async def knows_forward_secrecy(self) -> bool:
         """False for a remote gateway of release 0.1."""
         return True
+
+    # The calls for updates are not abstract, so that a subclass from before them still works.
+
+    async def knows_updates(self) -> bool:
+        """False for a remote gateway that needs an upgrade. The next four calls then say so."""
+        return False
+
+    async def start_update(
+        self, names: Sequence[str], images: Sequence[ImageFile], schema: Schema | None = None
+    ) -> Update:
+        """Stores an update of these nodes to a release, which is a signed image for each slot.
+
+        Raises `UpdateRefused`, and stores nothing, if a file or a node is unfit. A node that has
+        not reported is checked when it does, and one that runs this version counts as done. If an
+        update to this release has not finished, the nodes join it, and it runs again if it was
+        stopped. `schema` becomes a node's schema once the node runs the release.
+        """
+        raise NotImplementedError
+
+    async def list_updates(self) -> list[Update]:
+        """All that are unfinished and the latest 100, newest first, without their `nodes`."""
+        raise NotImplementedError
+
+    async def show_update(self, update_id: int, limit: int | None = None) -> Update:
+        """With at most `limit` of its nodes."""
+        raise NotImplementedError
+
+    async def cancel_update(self, update_id: int) -> Update:
+        """Stops every node that has not been told to install. The others go on to their outcome.
+
+        Nodes keep what they have fetched, for the next update to this release.
+        """
+        raise NotImplementedError
 
     async def add_node(self, node: NewNode | str) -> Node:
         return (await self.add_nodes([NewNode(node) if isinstance(node, str) else node]))[0]

@@ -12,6 +12,7 @@ from pagelink_protocol.identity import Identity
 from .. import clock
 from ..core.directory import Version
 from ..errors import StoreError, UserError
+from ..events import FirmwareChanged
 from ..location import Location
 from ..model import (
     Command,
@@ -119,6 +120,10 @@ class LocalOperator(Operator):
     async def node_states(self) -> dict[str, NodeState]:
         """Far cheaper than `status`."""
         return await self._reader.read(lambda db, _: status.node_states(db, clock.now()))
+
+    async def firmware_of_all(self) -> list[FirmwareChanged]:
+        """What the latest event about each node would hold. Far cheaper than `status`."""
+        raise NotImplementedError
 
     async def signals(self) -> list[Signal]:
         """Of the nodes that a bridge has measured, the weakest first."""

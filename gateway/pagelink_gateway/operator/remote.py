@@ -14,12 +14,13 @@ from yarl import URL
 
 from pagelink_protocol.identity import Identity
 
-from ..errors import NotFound, StoreError, UserError
+from ..errors import NotFound, StoreError, UpdateRefused, UserError
 from ..formats.json_form import (
     RECEIPT_HEADER,
     BackupReceipt,
     CommandRequest,
     RotationRequest,
+    UpdateRequest,
     from_json,
     to_json,
 )
@@ -29,6 +30,7 @@ from ..formats.private_files import new_private_file
 from ..formats.times_and_ids import format_time
 from ..model import (
     Command,
+    ImageFile,
     NewKey,
     NewNode,
     Node,
@@ -38,6 +40,7 @@ from ..model import (
     Rotation,
     Schema,
     StatusQuery,
+    Update,
     Values,
 )
 from .interface import COMMAND_LIFETIME_S, Operator
@@ -112,10 +115,26 @@ class RemoteOperator(Operator):
         return await self._call(Node, "POST", f"{_node(name)}/admit")
 
     async def knows_forward_secrecy(self) -> bool:
-        try:
-            return "forward_secret" in await self._call(list[str], "GET", "features")
-        except NotFound:
-            return False
+        return await self._has("forward_secret")
+
+    async def knows_updates(self) -> bool:
+        return await self._has("updates")
+
+    async def start_update(
+        self, names: Sequence[str], images: Sequence[ImageFile], schema: Schema | None = None
+    ) -> Update:
+        await self._require_updates()
+        asked = json.dumps(to_json(UpdateRequest(tuple(names), tuple(images), schema)))
+        return await self._call(Update, "POST", "updates", io.BytesIO(asked.encode()))
+
+    async def list_updates(self) -> list[Update]:
+        return await self._call_on_updates(list[Update], "GET", "updates")
+
+    async def show_update(self, update_id: int, limit: int | None = None) -> Update:
+        return await self._call_on_updates(Update, "GET", f"updates/{update_id}", {"limit": limit})
+
+    async def cancel_update(self, update_id: int) -> Update:
+        return await self._call_on_updates(Update, "POST", f"updates/{update_id}/cancel")
 
     async def remove_node(self, name: str) -> None:
         async with self._request("DELETE", _node(name)):
@@ -171,6 +190,27 @@ class RemoteOperator(Operator):
     async def close(self) -> None:
         await self._session.close()
 
+    async def _has(self, feature: str) -> bool:
+        try:
+            return feature in await self._call(list[str], "GET", "features")
+        except NotFound:
+            return False
+
+    async def _require_updates(self) -> None:
+        if not await self.knows_updates():
+            raise UserError(
+                f"The gateway at {self.url} needs an upgrade: it knows no firmware updates."
+            )
+
+    async def _call_on_updates(
+        self, kind: type[T], method: str, path: str, parameters: Mapping[str, object] | None = None
+    ) -> T:
+        try:
+            return await self._call(kind, method, path, parameters=parameters)
+        except NotFound:
+            await self._require_updates()
+            raise
+
     async def _require_forward_secrecy(self) -> None:
         if not await self.knows_forward_secrecy():
             raise UserError(
@@ -179,12 +219,14 @@ class RemoteOperator(Operator):
             )
 
     async def _new_key(self, key: NewKey) -> dict[str, object]:
-        """A gateway of release 0.1 refuses a field that it does not know."""
+        """An older gateway refuses a field that it does not know."""
         body: dict[str, object] = to_json(key)
         if key.forward_secret:
             await self._require_forward_secrecy()
         elif key.forward_secret is None or not await self.knows_forward_secrecy():
             del body["forward_secret"]
+        if key.firmware is None or not await self.knows_updates():
+            del body["firmware"]
         return body
 
     async def _call(
@@ -230,9 +272,12 @@ class RemoteOperator(Operator):
 
     async def _refusal(self, response: aiohttp.ClientResponse) -> UserError:
         try:
-            cause = str(json.loads(await response.content.read(16_384))["error"])
+            body = json.loads(await response.content.read(16_384))
+            cause = str(body["error"])
         except (ValueError, KeyError, TypeError):
             return UserError(f"{self.url} answered {response.status}. Is it a pagelink gateway?")
+        if "code" in body:
+            return UpdateRefused(printable(cause), printable(str(body["code"])))
         return _ERRORS.get(response.status, UserError)(printable(cause))
 
 
