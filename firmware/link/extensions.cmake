@@ -2,7 +2,7 @@
 # project only if it asks.
 include_guard(GLOBAL)
 string(COMPARE NOTEQUAL "${PAGELINK_BOARD}" "" whole_node)
-option(PAGELINK_EXTENSIONS "The default of the five options that extend the protocol" ${whole_node})
+option(PAGELINK_EXTENSIONS "The default of the six options that extend the protocol" ${whole_node})
 
 add_library(pagelink_extensions INTERFACE)
 
@@ -27,6 +27,24 @@ pagelink_extension(WIDE_READINGS ${wide_readings} "Send a long reading in parts"
 pagelink_extension(FAST_RETURN ${PAGELINK_EXTENSIONS} "Rejoin as soon as the gateway is back")
 pagelink_extension(TIMED_COMMANDS ${PAGELINK_EXTENSIONS} "Never run a command that has expired")
 pagelink_extension(CHALLENGES ${PAGELINK_EXTENSIONS} "Join through a flood of replayed HELLOs")
+
+if(whole_node)
+  set(updates OFF)
+  if(PAGELINK_SLOT MATCHES "^[01]$")
+    set(updates ON)
+  endif()
+else()
+  option(PAGELINK_UPDATES "Fetch firmware, if the settings name an updater" OFF)
+  set(updates ${PAGELINK_UPDATES})
+endif()
+# The gateway learns from the report which image to send. A one-way node has none.
+if(updates)
+  target_compile_definitions(pagelink_extensions INTERFACE PL_UPDATES=1)
+  set(PAGELINK_FIRMWARE_REPORT ON)
+elseif(PAGELINK_ONE_WAY)
+  set(PAGELINK_FIRMWARE_REPORT OFF)
+endif()
+pagelink_extension(FIRMWARE_REPORT ${PAGELINK_EXTENSIONS} "Report the version, board and reset cause")
 
 # A policy and no convenience, so PAGELINK_EXTENSIONS does not turn it on.
 pagelink_extension(FORWARD_SECRET OFF "Exchange X25519 keys for each session, and rotate the root key")

@@ -14,3 +14,4 @@ target_link_libraries(node_channels PUBLIC pagelink_channels node_options)
 target_link_libraries(node PRIVATE node_channels)
 
 include(queue.cmake)
+include(report.cmake)

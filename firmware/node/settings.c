@@ -1,9 +1,19 @@
 #include "endpoint.h"
 #include "internal_log.h"
 #include "radio_link.h"
+#if PL_UPDATES
+#include "updates.h"
+#endif
 
 #ifndef PL_QUEUE_MOST_BYTES
 uint8_t pl_node_queue[PL_QUEUE_BYTES];
+#endif
+
+#if PL_UPDATES
+static uint8_t report[PL_MAX_REPORT_BYTES];
+#elif PL_FIRMWARE_REPORT
+static const uint8_t report[] PL_FLASH = {1 + sizeof((uint8_t[]){PL_VERSION_AND_BOARD}),
+                                          PL_VERSION_AND_BOARD};
 #endif
 
 static const pl_transport *default_transport(void) {
@@ -37,7 +47,20 @@ const pl_settings *pl_endpoint_settings(const pl_node_setup *setup) {
         .zero_flash = pl_board_zero_flash,
 #endif
 #endif
+#if PL_FIRMWARE_REPORT
+        .firmware_report = report,
+#endif
+#if PL_UPDATES
+        .trial_s = PL_TRIAL_S,
+#endif
     };
+#if PL_FIRMWARE_REPORT && defined PL_BOARD_KNOWS_RESET_CAUSE
+    settings.reset_cause = pl_board_reset_cause();
+#endif
+#if PL_UPDATES
+    settings.updater = pl_node_open_updater();
+    pl_updater_write_report(settings.updater, report);
+#endif
 #ifdef PL_QUEUE_MOST_BYTES
     settings.queue_bytes = pl_node_queue_bytes;
 #endif

@@ -3,6 +3,9 @@
 #include <pagelink/link.h>
 
 #include "radio_link.h"
+#if PL_UPDATES
+#include "updates.h"
+#endif
 
 static pl_link link;
 
@@ -64,6 +67,16 @@ bool pl_endpoint_connected(void) {
 bool pl_endpoint_drained(void) {
     return pl_link_drained(&link);
 }
+
+#if PL_UPDATES
+bool pl_endpoint_awaits_restart(void) {
+    return pl_link_awaits_restart(&link);
+}
+
+void pl_endpoint_save_readings(void) {
+    pl_link_save_readings(&link);
+}
+#endif
 
 #if PL_BACKLOG
 /* One byte that the link's task writes, so no lock is needed. */

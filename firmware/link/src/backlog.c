@@ -11,6 +11,7 @@
 #include "logbook.h"
 #include "phases.h"
 #include "queue.h"
+#include "updating.h"
 #include "wire.h"
 
 enum {
@@ -106,12 +107,8 @@ PL_NOINLINE static bool write_oldest(pl_link *link) {
                             pl_queue_payload_bytes(&link->queue));
 }
 
-PL_NOINLINE static void move_readings(pl_link *link) {
+static void write_queue(pl_link *link) {
     pl_logbook *book = pl_near(&link->backlog.book);
-    /* All go or none, so that the queue has room to wait for the drain's end. */
-    if (link->queue.used == 0 || !queue_belongs_in_log(link)) {
-        return;
-    }
     /* The journal is first read when the start-up delay is over, and nothing is stored before. */
     while (book->error == PL_OK && link->counter.step != 0 && link->queue.used > 0) {
         /* While the gateway answers, a full queue slows the program, and nothing is overwritten. */
@@ -128,6 +125,23 @@ PL_NOINLINE static void move_readings(pl_link *link) {
         remove_oldest(link);
     }
 }
+
+PL_NOINLINE static void move_readings(pl_link *link) {
+    /* All go or none, so that the queue has room to wait for the drain's end. */
+    if (link->queue.used > 0 && queue_belongs_in_log(link)) {
+        write_queue(link);
+    }
+}
+
+#if PL_UPDATES
+void pl_backlog_save(pl_link *link) {
+    pl_logbook *book = &link->backlog.book;
+    write_queue(link);
+    if (book->progress.lost != book->stored_lost) {
+        (void)pl_logbook_save(book, false);
+    }
+}
+#endif
 
 bool pl_backlog_refuses(pl_link *link) {
     pl_backlog *backlog = pl_near(&link->backlog);
@@ -163,6 +177,11 @@ PL_NOINLINE void pl_backlog_tend(pl_link *link) {
         backlog->gateway_is_old = !link->session.takes_batches;
         backlog->unstored_losses_allowed = 0;
     }
+#if PL_UPDATES
+    if (pl_updating_is_installing(link)) {
+        pl_backlog_save(link);
+    }
+#endif
     move_readings(link);
     if (is_ready) {
         pl_drain_prepare(link);

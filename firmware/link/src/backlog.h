@@ -25,6 +25,11 @@ bool pl_backlog_refuses(pl_link *link);
  * touches the log, so a task that sends needs no stack for that. */
 void pl_backlog_tend(pl_link *link);
 
+#if PL_UPDATES
+/* Writes the queue and the counts now, since a restart is coming. */
+void pl_backlog_save(pl_link *link);
+#endif
+
 /* Shortens a wait, so that a poll comes when a reading is due to be written. */
 uint32_t pl_backlog_limit_wait(const pl_link *link, uint32_t wait_ms);
 

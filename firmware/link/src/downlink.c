@@ -11,6 +11,7 @@
 #include "phases.h"
 #include "rotation.h"
 #include "sealer.h"
+#include "updating.h"
 #include "uplink.h"
 #include "window.h"
 #include "wire.h"
@@ -24,7 +25,8 @@
     ROW(PL_POLL,    == 0,                       pl_commands_on_poll) \
     REOPEN_ACK_ROW(ROW) \
     TIMED_COMMAND_ROW(ROW) \
-    KEY_PART_ROW(ROW)
+    KEY_PART_ROW(ROW) \
+    UPDATE_ROWS(ROW)
 #if PL_BACKLOG
 #define REOPEN_ACK_ROW(ROW) \
     ROW(PL_ACK,     == PL_REOPEN_ACK_BYTES,     on_ack)
@@ -43,6 +45,13 @@
 #else
 #define KEY_PART_ROW(ROW)
 #endif
+#if PL_UPDATES
+#define UPDATE_ROWS(ROW) \
+    ROW(PL_OFFER,   == PL_OFFER_BYTES,          pl_updating_on_offer) \
+    ROW(PL_CHUNK,   > PL_CHUNK_PREFIX_BYTES,    pl_updating_on_chunk)
+#else
+#define UPDATE_ROWS(ROW)
+#endif
 /* clang-format on */
 
 static void on_ack(pl_link *link, const uint8_t *body, uint16_t bytes) {
@@ -59,7 +68,14 @@ static void on_ack(pl_link *link, const uint8_t *body, uint16_t bytes) {
             link->backlog.drain.mark = pl_get(body + PL_ACK_BYTES, 4);
         }
 #endif
+#if PL_UPDATES
+        uint8_t type = link->flight.type;
+        uint8_t phase = link->phase;
         pl_uplink_confirm(link, body[0]);
+        pl_updating_note_ack(link, type, phase, body[0]);
+#else
+        pl_uplink_confirm(link, body[0]);
+#endif
     }
 }
 

@@ -18,9 +18,10 @@ static inline bool pl_flight_is_retry(const pl_flight *flight) {
     return !pl_flight_idle(flight);
 }
 
-/* The ACK of an extension's frame bears the sequence number of any of its tries. */
+/* The answer to these frames bears the sequence number of any of its tries. */
 static inline bool pl_flight_goes_by_sequence(uint8_t type) {
-    return PL_ENTRIES && type >= PL_BATCH;
+    return (PL_ENTRIES && type >= PL_BATCH && !(PL_FIRMWARE_REPORT && type == PL_FIRMWARE)) ||
+           (PL_UPDATES && type == PL_UPDATE);
 }
 
 /* True when the frame has been tried so often that the session must be given up. */

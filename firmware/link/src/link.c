@@ -19,11 +19,13 @@
 #include "phases.h"
 #include "queue.h"
 #include "readings.h"
+#include "report.h"
 #include "rotation.h"
 #include "sealer.h"
 #include "session.h"
 #include "timers.h"
 #include "timing.h"
+#include "updating.h"
 #include "uplink.h"
 #include "wire.h"
 
@@ -52,6 +54,9 @@ static pl_status configure(pl_link *link, const pl_settings *settings) {
         pl_medium_startup_ms(&link->medium, settings, link->flight.reply_ms);
 #if PL_BACKLOG
     pl_backlog_open(link);
+#endif
+#if PL_UPDATES
+    pl_updating_init(link);
 #endif
     link->phase = PL_PHASE_STARTING;
     return PL_OK;
@@ -87,6 +92,11 @@ PL_NOINLINE static void catch_up(pl_link *link, uint32_t now_ms) {
 pl_status pl_link_send(pl_link *link, uint32_t now_ms, uint8_t content, const uint8_t *payload,
                        uint16_t bytes, bool confirmed) {
     pl_status status = pl_link_error(link);
+#if PL_UPDATES
+    if (pl_updating_refuses_readings(link)) {
+        status = PL_QUEUE_FULL;
+    }
+#endif
     if (status == PL_OK) {
         catch_up(link, now_ms);
         uint16_t room = PL_WIDE_READINGS
@@ -147,6 +157,11 @@ static uint32_t review_gathering(pl_link *link) {
         (heartbeat_ms == 0 || link->session.prompted || !link->session.takes_batches)) {
         pl_gathering_release(&link->queue);
     }
+#if PL_UPDATES
+    if (pl_updating_is_installing(link)) {
+        pl_gathering_release(&link->queue);
+    }
+#endif
     uint32_t held_ms = pl_gathering_review(&link->queue, link->settings, link->clock.now_ms);
     if (held_ms < heartbeat_ms) {
         return held_ms;
@@ -240,6 +255,9 @@ uint32_t pl_link_poll(pl_link *link, uint32_t now_ms) {
 #else
     uint32_t wait_ms = step(link);
 #endif
+#if PL_UPDATES
+    wait_ms = pl_updating_limit_wait(link, wait_ms);
+#endif
     if (frames == PL_FRAMES_PER_POLL) {
         return 0;
     }
@@ -268,11 +286,31 @@ bool pl_link_drained(const pl_link *link) {
         return false;
     }
 #endif
+#if PL_FIRMWARE_REPORT
+    if (pl_report_is_owed(link)) {
+        return false;
+    }
+#endif
+#if PL_UPDATES
+    if (pl_updating_is_owed(link) || pl_updating_is_on_trial(link)) {
+        return false;
+    }
+#endif
     /* A stopped link will never report its losses, so they are no reason to keep the power on. */
     bool owes_count = pl_losses_unreported(&link->losses) && link->phase != PL_PHASE_STOPPED;
     return link->queue.used == 0 && !link->commands.result_pending && !owes_count &&
            link->clock.timers_ms[PL_TIMER_LISTEN] == 0;
 }
+
+#if PL_UPDATES
+void pl_link_save_readings(pl_link *link) {
+#if PL_BACKLOG
+    pl_backlog_save(link);
+#else
+    (void)link;
+#endif
+}
+#endif
 
 pl_status pl_link_error(const pl_link *link) {
     /* Stopped with no error: static memory that init has not seen. */

@@ -10,6 +10,7 @@
 #include "exchange.h"
 #include "flight.h"
 #include "keyring.h"
+#include "updating.h"
 #include "uplink.h"
 
 static bool must_erase(const pl_link *link) {
@@ -17,6 +18,12 @@ static bool must_erase(const pl_link *link) {
 }
 
 PL_NOINLINE bool pl_rotation_is_due(const pl_link *link) {
+#if PL_UPDATES
+    /* An image that may yet be reverted is not trusted with the keys. The orders are kept. */
+    if (pl_updating_is_on_trial(link)) {
+        return false;
+    }
+#endif
     return link->phase == PL_PHASE_READY && !link->commands.result_pending &&
            (must_erase(link) || link->session.key_orders & PL_ACK_NEW_KEY);
 }

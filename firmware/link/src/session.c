@@ -12,6 +12,7 @@
 #include "heartbeat.h"
 #include "keyring.h"
 #include "readings.h"
+#include "report.h"
 #include "sealer.h"
 #include "timers.h"
 #include "timing.h"
@@ -110,12 +111,18 @@ uint16_t pl_session_write_state(pl_link *link, uint8_t *body) {
 #if PL_FORWARD_SECRET
     body[11] |= pl_keyring_holds_older(link) ? PL_STATE_OLDER_KEY : 0;
 #endif
+#if PL_FIRMWARE_REPORT
+    body[11] |= settings->firmware_report != NULL ? PL_STATE_REPORT : 0;
+#endif
     return 12;
 }
 
 pl_outcome pl_session_state_delivered(pl_link *link, uint8_t ack_flags) {
 #if PL_ENTRIES
     link->session.takes_batches = ack_flags & PL_ACK_TAKES_BATCHES;
+#endif
+#if PL_FIRMWARE_REPORT
+    pl_report_note_flags(link, ack_flags);
 #endif
     bool wanted = ack_flags & PL_ACK_DESCRIBE && link->description.bytes > 0;
     return wanted ? PL_STEP_MORE_TO_DESCRIBE : PL_STEP_DONE;

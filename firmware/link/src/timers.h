@@ -18,6 +18,10 @@ enum {
 #if PL_FORWARD_SECRET
     PL_TIMER_SESSION, /* until the keys are exchanged again */
 #endif
+#if PL_UPDATES
+    PL_TIMER_REST,  /* no UPDATE is sent until it ends */
+    PL_TIMER_TRIAL, /* an image on trial does not confirm itself until it ends */
+#endif
     PL_TIMERS,
 };
 

@@ -13,10 +13,12 @@
 #include "phases.h"
 #include "queue.h"
 #include "readings.h"
+#include "report.h"
 #include "rotation.h"
 #include "sealer.h"
 #include "session.h"
 #include "timers.h"
+#include "updating.h"
 #include "wire.h"
 
 /* The sealed uplinks. `write` fills in the body, sets the reference that the ACK must bear, and
@@ -35,7 +37,9 @@
     ROW(PL_READING,   PL_READING_UNCONFIRMED, pl_readings_write,         pl_readings_delivered) \
     BATCH_ROW(ROW) \
     PART_ROW(ROW) \
-    KEY_REQUEST_ROW(ROW)
+    KEY_REQUEST_ROW(ROW) \
+    FIRMWARE_ROW(ROW) \
+    UPDATE_ROW(ROW)
 #if PL_QUEUE_ENTRIES
 #define BATCH_ROW(ROW) \
     ROW(PL_BATCH,     PL_NO_FRAME,            pl_batches_write,          pl_batches_delivered)
@@ -53,6 +57,18 @@
     ROW(PL_KEY_REQUEST, PL_NO_FRAME,          pl_rotation_write_request, pl_rotation_part_delivered)
 #else
 #define KEY_REQUEST_ROW(ROW)
+#endif
+#if PL_FIRMWARE_REPORT
+#define FIRMWARE_ROW(ROW) \
+    ROW(PL_FIRMWARE,  PL_NO_FRAME,            pl_report_write_part,      pl_report_part_delivered)
+#else
+#define FIRMWARE_ROW(ROW)
+#endif
+#if PL_UPDATES
+#define UPDATE_ROW(ROW) \
+    ROW(PL_UPDATE,    PL_NO_FRAME,            pl_updating_write,         pl_updating_delivered)
+#else
+#define UPDATE_ROW(ROW)
 #endif
 /* clang-format on */
 #define IS_TWIN(type, twin) ((twin) != PL_NO_FRAME && (type) == (twin))
@@ -93,12 +109,27 @@ uint8_t pl_uplink_choose(pl_link *link) {
         return PL_KEY_REQUEST;
     }
 #endif
-#if PL_BACKLOG
-    if (link->phase == PL_PHASE_READY) {
-        return pl_drain_choose(link, choose_when_ready(link));
+    if (link->phase != PL_PHASE_READY) {
+        return pl_phase_frame(link->phase);
+    }
+#if PL_FIRMWARE_REPORT
+    if (link->session.report_left > 0 && !link->commands.result_pending) {
+        return PL_FIRMWARE;
     }
 #endif
-    return link->phase == PL_PHASE_READY ? choose_when_ready(link) : pl_phase_frame(link->phase);
+    uint8_t type = choose_when_ready(link);
+#if PL_BACKLOG
+    type = pl_drain_choose(link, type);
+#endif
+#if PL_UPDATES
+    if (pl_updating_has_turn(link, type)) {
+#if PL_BACKLOG
+        link->backlog.has_the_floor = false;
+#endif
+        return PL_UPDATE;
+    }
+#endif
+    return type;
 }
 
 static uint16_t write_body(pl_link *link, uint8_t type, uint8_t *body) {
@@ -122,6 +153,9 @@ static void send_sealed(pl_link *link, uint8_t type) {
         link->flight.reference = link->sealer.next;
     }
     pl_commands_note_uplink(link);
+#if PL_UPDATES
+    pl_updating_note_uplink(link);
+#endif
     pl_sealer_send(&link->sealer, transport, type, body_bytes);
 }
 
@@ -169,10 +203,13 @@ void pl_uplink_confirm(pl_link *link, uint8_t ack_flags) {
 #endif
     pl_outcome outcome = deliver(link, type, ack_flags);
     link->phase = pl_phase_after(link->phase, outcome);
-    pl_heartbeat_put_off(link, type);
+    /* Only a reading or a heartbeat fetches a command, so a transfer must not put those off. */
+    if (!PL_UPDATES || type != PL_UPDATE) {
+        pl_heartbeat_put_off(link, type);
+    }
     bool command_follows = ack_flags & PL_ACK_COMMAND_FOLLOWS;
     /* No command follows PART or a later type, so its ACK does not say whether one waits. */
-    if (PL_BACKLOG ? type < PL_PART : !PL_WIDE_READINGS || type != PL_PART) {
+    if (PL_BACKLOG || PL_FIRMWARE_REPORT ? type < PL_PART : !PL_WIDE_READINGS || type != PL_PART) {
         link->session.prompted = command_follows;
     }
     pl_flight_answered(link, command_follows);

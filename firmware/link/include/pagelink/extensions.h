@@ -1,4 +1,4 @@
-/* Which of the protocol's extensions (SPEC sections 12 to 18) the link is built with. One that is
+/* Which of the protocol's extensions (SPEC sections 12 to 21) the link is built with. One that is
  * off takes no flash and no RAM. Every file that includes a header of the link must see the same
  * values, since they change its structures. CMake sets each PL_X from PAGELINK_X. */
 #ifndef PAGELINK_EXTENSIONS_H
@@ -45,6 +45,20 @@
  * the gateway rotate its root key. pl_settings must name a region for its keys. */
 #ifndef PL_FORWARD_SECRET
 #define PL_FORWARD_SECRET 0
+#endif
+
+/* The node tells the gateway its version, its board and why it last started. */
+#ifndef PL_FIRMWARE_REPORT
+#define PL_FIRMWARE_REPORT 0
+#endif
+
+/* The link fetches firmware, for the updater that pl_settings names. */
+#ifndef PL_UPDATES
+#define PL_UPDATES 0
+#endif
+
+#if PL_UPDATES && !PL_FIRMWARE_REPORT
+#error "PL_UPDATES needs PL_FIRMWARE_REPORT"
 #endif
 
 #if PL_GATHERING && !PL_BATCHES

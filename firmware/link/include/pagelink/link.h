@@ -112,8 +112,17 @@ bool pl_link_connected(const pl_link *link);
 
 /* True when every reading and result, and the count of lost readings, has been delivered, so power
  * can be cut with no loss. Readings that are being gathered have not been. It is false, too, while
- * the gateway is rotating the node's key. */
+ * the gateway is rotating the node's key, awaits its firmware report or is sending it an image, and
+ * while an image is on trial. */
 bool pl_link_drained(const pl_link *link);
+
+#if PL_UPDATES
+/* After a poll: true if an image is to be installed, and a restart would lose nothing. */
+bool pl_link_awaits_restart(const pl_link *link);
+
+/* Before a restart that cannot wait: writes the queue to the backlog, if there is one. */
+void pl_link_save_readings(pl_link *link);
+#endif
 
 /* Why the link has stopped, or PL_OK. */
 pl_status pl_link_error(const pl_link *link);

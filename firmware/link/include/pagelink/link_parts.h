@@ -55,7 +55,7 @@ typedef struct pl_window {
 } pl_window;
 
 typedef struct pl_clock {
-    uint32_t timers_ms[4 + PL_FAST_RETURN + PL_FORWARD_SECRET];
+    uint32_t timers_ms[4 + PL_FAST_RETURN + PL_FORWARD_SECRET + 2 * PL_UPDATES];
     uint32_t now_ms; /* counts sleep too */
     uint32_t polled_at;
 } pl_clock;
@@ -139,6 +139,14 @@ typedef struct pl_challenge {
     uint32_t in_hello; /* what the latest HELLO bore */
 } pl_challenge;
 
+typedef struct pl_updating {
+    bool was_asked; /* so a change of status is told unasked */
+    bool is_due;
+    uint8_t frames_ahead; /* that have gone before the UPDATE that is due */
+    uint8_t frames_installing;
+    bool has_told_last_count; /* of lost readings, since the queue was closed and emptied */
+} pl_updating;
+
 /* What starts afresh with each session key. */
 typedef struct pl_session {
     bool prompted; /* the gateway wants an uplink, to answer with a command */
@@ -152,6 +160,12 @@ typedef struct pl_session {
 #endif
 #if PL_FORWARD_SECRET
     uint8_t key_orders; /* the ACK flags of SPEC section 18 that have come */
+#endif
+#if PL_FIRMWARE_REPORT
+    uint8_t report_left; /* the bytes that the gateway still wants */
+#endif
+#if PL_UPDATES
+    pl_updating updating;
 #endif
 } pl_session;
 

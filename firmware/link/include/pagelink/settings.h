@@ -8,6 +8,7 @@
 #include <pagelink/extensions.h>
 #include <pagelink/log.h>
 #include <pagelink/port.h>
+#include <pagelink/reset_cause.h>
 
 #define PL_IDENTITY_BYTES 64
 #define PL_DEFAULT_HEARTBEAT_S 60
@@ -15,6 +16,7 @@
 /* A reading that has gone unacknowledged for this long is written to the backlog. */
 #define PL_BACKLOG_AFTER_MS 4000
 #define PL_DEFAULT_GATHER_S 300
+#define PL_DEFAULT_TRIAL_S 10
 /* The longest payload with PL_WIDE_READINGS, whatever the MTU. */
 #define PL_MAX_WIDE_BYTES 4093
 /* A queued reading takes this much on top of its payload. */
@@ -81,6 +83,20 @@ typedef struct pl_settings {
     /* Zeroes part of the identity, in whole words, once `keys` holds its key and a newer seed. It
      * is called after every write to `keys`. NULL if the program cannot write its own flash. */
     void (*zero_flash)(const uint8_t *from, uint8_t bytes);
+#endif
+
+#if PL_FIRMWARE_REPORT
+    /* For a two-way link: the report of SPEC section 20, in PL_FLASH, or NULL for none. */
+    const uint8_t *firmware_report;
+    /* One of <pagelink/reset_cause.h>. */
+    uint8_t reset_cause;
+#endif
+
+#if PL_UPDATES
+    /* An open updater, or NULL if the node cannot be updated. The link changes it. */
+    struct pl_updater *updater;
+    /* How long an image on trial runs before it may confirm itself. 0 means PL_DEFAULT_TRIAL_S. */
+    uint16_t trial_s;
 #endif
 } pl_settings;
 
