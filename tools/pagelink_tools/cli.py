@@ -60,6 +60,7 @@ main = LazyGroup(
         "send": f"{_GATEWAY}.send",
         "sim": f"{_TOOLS}.sim",
         "status": f"{_GATEWAY}.status",
+        "update": f"{_GATEWAY}.update",
     },
     "A secure link from sensor nodes to a gateway.",
 )

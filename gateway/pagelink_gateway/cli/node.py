@@ -12,6 +12,7 @@ from pagelink_protocol.channels import Channel, Kind
 from pagelink_protocol.identity import Identity
 
 from ..formats.keys import MAX_PASTED_LENGTH, parse_key, parse_node_id
+from ..formats.names import printable
 from ..formats.node_list import MAX_NODES_WITHOUT_PAUSE, read_node_list
 from ..formats.private_files import keep_private, new_private_file
 from ..formats.times_and_ids import format_node_id
@@ -19,6 +20,7 @@ from ..model import Key, NewKey, NewNode, Node, RotationState, StatusQuery
 from ..operator.interface import Operator
 from ..payloads.channels import scaled
 from ..payloads.schemas import compile_schema
+from .firmware_text import about_firmware
 from .options import PATH, all_of, json_option, print_json, with_operator
 from .rotate import admit, rotate
 from .text import ago, local_time, print_table
@@ -130,16 +132,17 @@ async def list_all(operator: Operator, as_json: bool) -> None:
 @json_option
 @with_operator
 async def show(operator: Operator, name: str, as_json: bool) -> None:
-    """Show a node's channels and keys, but no secret."""
+    """Show a node's firmware, channels and keys, but no secret."""
     node = await operator.show_node(name)
+    (status,) = (await operator.status(StatusQuery(name))).nodes
     if as_json:
-        print_json(node)
+        print_json(node, firmware=status.firmware, update=status.update)
         return
     click.echo(f"{node.name}, id {format_node_id(node.node_id)}, added {local_time(node.created)}")
     if node.reading_type:
         click.echo(f"Sends {node.reading_type}; takes {node.command_type or 'no message'}.")
-    for sentence in _about_keys(node):
-        click.echo(sentence)
+    for sentence in (*about_firmware(status), *_about_keys(node)):
+        click.echo(printable(sentence))
     click.echo()
     print_table(
         ("KEY", "MODE", "BITS", "TAG", "MADE", "STATE", "FINGERPRINT"),

@@ -117,7 +117,10 @@ def with_operator(function: Callable[..., Awaitable[None]]) -> Callable[..., Any
     return with_target()(command)
 
 
-def print_json(value: object) -> None:
+def print_json(value: object, **further_keys: object) -> None:
     from ..formats.json_form import to_json
 
-    click.echo(json.dumps(to_json(value), indent=2))
+    printed = to_json(value)
+    for key, further in further_keys.items():
+        printed[key] = further and to_json(further)
+    click.echo(json.dumps(printed, indent=2))

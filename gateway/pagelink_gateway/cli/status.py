@@ -6,8 +6,11 @@ from ..formats.names import printable
 from ..formats.times_and_ids import format_node_id
 from ..model import NodeStatus, Overview, StatusQuery
 from ..operator.interface import Operator
+from .firmware_text import grouped, reset_cause, standing, update_to_mention
 from .options import json_option, print_json, with_operator
 from .text import ago, print_table
+
+_FIRMWARE_HEADER = "FIRMWARE", "BOARD", "LAST RESET"
 
 
 @click.command("status")
@@ -15,7 +18,7 @@ from .text import ago, print_table
 @json_option
 @with_operator
 async def command(operator: Operator, name: str | None, as_json: bool) -> None:
-    """Show each node's state, link and dropped frames, and the running gateways."""
+    """Show each node's state, link, firmware and dropped frames, and the running gateways."""
     overview = await operator.status(StatusQuery(name))
     if as_json:
         print_json(overview)
@@ -25,9 +28,10 @@ async def command(operator: Operator, name: str | None, as_json: bool) -> None:
     if overview.nodes:
         header = ("NODE", "STATE", "LAST HEARD", "LINK", "READINGS", "LOST", "QUALITY")
         signals = any(node.rssi_dbm is not None for node in overview.nodes)
+        reports = any(node.firmware is not None for node in overview.nodes)
         print_table(
-            (*header, *["SIGNAL"] * signals, "REBOOTS", "DROPS"),
-            (_row(node, signals) for node in overview.nodes),
+            (*header, *["SIGNAL"] * signals, "REBOOTS", "DROPS", *_FIRMWARE_HEADER * reports),
+            ((*_row(node, signals), *_firmware(node) * reports) for node in overview.nodes),
         )
         if not all(node.lost_is_exact for node in overview.nodes):
             click.echo("A reboot loses what a node has queued, and nobody can count that.")
@@ -36,6 +40,7 @@ async def command(operator: Operator, name: str | None, as_json: bool) -> None:
     for node in overview.nodes:
         for warning in node.warnings:
             click.secho(printable(f"Warning: {node.name}: {warning}."), fg="red")
+    _print_updates(overview)
     if overview.drops:
         click.echo("\nDropped frames that belong to no node:")
         print_table(
@@ -57,6 +62,19 @@ def _print_gateways(overview: Overview) -> None:
     for outbox, count in overview.unpublished.items():
         if count:
             click.echo(printable(f"Readings that wait for {outbox}: {count:,}"))
+
+
+def _print_updates(overview: Overview) -> None:
+    parts = (part for node in overview.nodes if (part := update_to_mention(node)))
+    said = ((part.node, f"to {part.version}: {standing(part)}.") for part in parts)
+    for named, text in grouped(said):
+        click.echo(printable(f"Update of {named} {text}"))
+
+
+def _firmware(node: NodeStatus) -> tuple[str, ...]:
+    if node.firmware is None:
+        return ("-",) * len(_FIRMWARE_HEADER)
+    return node.firmware.version, node.firmware.board, reset_cause(node.firmware) or "-"
 
 
 def _signal(node: NodeStatus) -> str:

@@ -32,14 +32,15 @@ def local_time(seconds: float) -> str:
     return f"{datetime.fromtimestamp(seconds):%Y-%m-%d %H:%M:%S}"
 
 
-def ago(seconds: float | None) -> str:
-    if seconds is None:
-        return "never"
-    age = max(0.0, clock.now().wall - seconds)
+def duration(seconds: float) -> str:
     for unit, length in (("d", 86_400), ("h", 3600), ("min", 60)):
-        if age >= 2 * length:
-            return f"{age / length:.0f} {unit} ago"
-    return f"{age:.0f} s ago"
+        if seconds >= 2 * length:
+            return f"{seconds / length:.0f} {unit}"
+    return f"{seconds:.0f} s"
+
+
+def ago(seconds: float | None) -> str:
+    return "never" if seconds is None else f"{duration(max(0.0, clock.now().wall - seconds))} ago"
 
 
 def spelled_values(reading: Reading) -> str:

@@ -1,0 +1,239 @@
+"""`pagelink update`"""
+
+import asyncio
+import math
+from collections.abc import Sequence, Set
+from pathlib import Path
+
+import click
+
+from ..errors import UserError
+from ..formats.names import normal_form, printable
+from ..formats.release_folder import read_release_folder
+from ..formats.times_and_ids import format_node_id, parse_duration
+from ..model import NodeStatus, NodeUpdate, NodeUpdateState, StatusQuery, Update, UpdateState
+from ..operator.interface import Operator
+from .firmware_text import counts, fetched, grouped, listed, standing
+from .options import PATH, json_option, print_json, with_operator
+from .text import ago, print_table
+from .update_display import display
+from .update_watch import NO_GATEWAY, Watch
+
+_GOES_ON = (
+    "The update stays under way. `pagelink update --watch` follows it, "
+    "and `pagelink update --cancel` stops it."
+)
+_NONE = "No update is under way."
+
+
+@click.command("update")
+@click.argument("names", metavar="[NAME]...", nargs=-1)
+@click.option("--release", type=PATH, metavar="DIR", help="A folder from `pagelink release`.")
+@click.option("--all", "everyone", is_flag=True, help="Every node of the release's board.")
+@click.option("--no-wait", is_flag=True, help="Only start it.")
+@click.option("--timeout", metavar="TIME", help="Stop waiting once it has stood still for so long.")
+@click.option("--watch", is_flag=True, help="Wait for the update that is under way.")
+@click.option("--cancel", is_flag=True, help="Stop that update, for all of its nodes.")
+@json_option
+@with_operator
+async def command(
+    operator: Operator,
+    names: tuple[str, ...],
+    release: Path | None,
+    everyone: bool,
+    no_wait: bool,
+    timeout: str | None,
+    watch: bool,
+    cancel: bool,
+    as_json: bool,
+) -> None:
+    """Update nodes over their link to a signed release, or show the updates under way.
+
+    The exit status is 0 only once every node runs the release and has confirmed it. If several
+    updates are under way, give --watch or --cancel the name of a node to say which.
+    """
+    if (release is not None) + watch + cancel > 1:
+        raise click.UsageError("Give only one of --release, --watch and --cancel.")
+    if (names and everyone) or (release is not None and not names and not everyone):
+        raise click.UsageError("Give either the names of nodes, or --all.")
+    timeout_s = math.inf if timeout is None else parse_duration(timeout)
+    if cancel:
+        await _cancel(operator, names, everyone=everyone, as_json=as_json)
+    elif watch:
+        update = await _chosen(operator, names)
+        await _follow(operator, update, _ids_among(update, names), timeout_s, as_json=as_json)
+    elif release is not None:
+        update, only = await _start(operator, names, release, as_json=as_json)
+        if no_wait:
+            await _leave(operator, update, as_json=as_json)
+        else:
+            await _follow(operator, update, only, timeout_s, as_json=as_json)
+    elif names or everyone:
+        raise click.UsageError("Give --release DIR, the folder that `pagelink release` wrote.")
+    else:
+        await _list(operator, as_json=as_json)
+
+
+async def _start(
+    operator: Operator, names: Sequence[str], folder: Path, *, as_json: bool
+) -> tuple[Update, Set[int] | None]:
+    release = read_release_folder(folder)
+    if not await operator.knows_updates():
+        raise UserError("The gateway needs an upgrade: it knows no firmware updates.")
+    names = names or await _all_of_board(operator, release.board)
+    started = await operator.start_update(names, release.images, release.schema)
+    update = await operator.show_update(started.id)
+    only = _ids_among(update, names)
+    named = listed([part.node for part in _parts(update, only)])
+    others = "" if only is None else f", with {len(update.nodes) - len(only):,} named earlier"
+    click.echo(printable(f"Updating {named} to {_title(update)}{others}."), err=as_json)
+    return update, only
+
+
+async def _all_of_board(operator: Operator, board: str) -> list[str]:
+    causes = {node.name: _unfit(node, board) for node in (await operator.status()).nodes}
+    for named, cause in grouped((name, cause) for name, cause in causes.items() if cause):
+        click.echo(printable(f"Passed over {named}. {cause}"), err=True)
+    if not (names := [name for name, cause in causes.items() if not cause]):
+        raise UserError(printable(f"There is no {board} among the nodes that can be updated."))
+    return names
+
+
+def _unfit(node: NodeStatus, board: str) -> str:
+    if node.firmware is None:
+        return "No board has been reported."
+    if node.firmware.board != board:
+        return f"The board is {node.firmware.board}, not {board}."
+    return node.firmware.why_not
+
+
+def _ids_among(update: Update, names: Sequence[str]) -> Set[int] | None:
+    """None stands for all of its nodes."""
+    by_name = {format_node_id(part.node_id): part.node_id for part in update.nodes}
+    by_name |= {part.node: part.node_id for part in update.nodes}
+    spellings = ((name, name.lower()) for name in map(normal_form, names))
+    found = {by_name.get(name) or by_name.get(as_id, 0) for name, as_id in spellings} - {0}
+    return found if 0 < len(found) < len(update.nodes) else None
+
+
+def _parts(update: Update, only: Set[int] | None) -> list[NodeUpdate]:
+    return [part for part in update.nodes if only is None or part.node_id in only]
+
+
+def _title(update: Update) -> str:
+    return f"{update.version} for {update.board}"
+
+
+async def _leave(operator: Operator, update: Update, *, as_json: bool) -> None:
+    if as_json:
+        print_json(update)
+    else:
+        click.echo("It has finished." if update.finished else _GOES_ON)
+    if not update.finished and not (await operator.status(StatusQuery(limit=0))).gateways:
+        click.echo(f"{NO_GATEWAY} The update starts once one does.", err=True)
+
+
+async def _follow(
+    operator: Operator, update: Update, only: Set[int] | None, timeout_s: float, *, as_json: bool
+) -> None:
+    try:
+        with display(err=as_json) as shown:
+            update = await Watch(operator, update, only, shown).run(timeout_s)
+    except asyncio.CancelledError:
+        # After Ctrl-C, click's "Aborted!" alone would suggest that the update has stopped.
+        click.echo(f"\n{_GOES_ON}", err=True, nl=False)
+        raise
+    parts = _parts(update, only)
+    if as_json:
+        print_json(update)
+    else:
+        for named, text in grouped((part.node, _result(part)) for part in parts):
+            click.echo(printable(f"{named}: {text}."))
+    if not all(part.finished for part in parts):
+        raise UserError(f"Nothing has moved for {timeout_s:g} s. {_GOES_ON}")
+    if left := sum(part.state is not NodeUpdateState.DONE for part in parts):
+        ending = "failed" if update.state is UpdateState.RUNNING else update.state
+        raise UserError(
+            f"The update {ending if ending == 'failed' else f'was {ending}'}: {left:,} of "
+            f"{len(parts):,} node{'s' * (len(parts) > 1)} did not confirm {update.version}."
+        )
+
+
+def _result(part: NodeUpdate) -> str:
+    if part.state is NodeUpdateState.DONE and not part.reason:
+        return f"running {part.version}, confirmed"
+    return standing(part)
+
+
+async def _under_way(operator: Operator) -> list[Update]:
+    return [update for update in await operator.list_updates() if not update.finished]
+
+
+async def _ids_of_updates(operator: Operator, names: Sequence[str]) -> set[int]:
+    """The latest of each of these nodes, or with no names all that are under way."""
+    under_way = await _under_way(operator)
+    ids = set() if names else {update.id for update in under_way}
+    for name in names:
+        (node,) = (await operator.status(StatusQuery(name))).nodes
+        if node.update is None:
+            raise UserError(f"{node.name} is in no update.")
+        ids.add(node.update.update_id)
+    return ids
+
+
+async def _chosen(operator: Operator, names: Sequence[str]) -> Update:
+    """With none under way it is the latest, whose outcome a script may have come for."""
+    ids = await _ids_of_updates(operator, names)
+    ids = ids or {update.id for update in (await operator.list_updates())[:1]}
+    if not ids:
+        raise UserError(_NONE)
+    if len(ids) > 1:
+        raise UserError(f"That is {len(ids)} updates. Name a node of the one that you mean.")
+    return await operator.show_update(ids.pop())
+
+
+async def _cancel(
+    operator: Operator, names: Sequence[str], *, everyone: bool, as_json: bool
+) -> None:
+    ids = await _ids_of_updates(operator, names)
+    ids &= {update.id for update in await _under_way(operator)}
+    if not ids:
+        raise UserError(f"No update of {listed(names)} is under way." if names else _NONE)
+    if len(ids) > 1 and not (names or everyone):
+        raise UserError(f"{len(ids)} updates are under way. Name a node of one, or give --all.")
+    cancelled = [await operator.cancel_update(update_id) for update_id in sorted(ids)]
+    if as_json:
+        print_json(cancelled)
+        return
+    for update in cancelled:
+        click.echo(printable(f"Cancelled the update to {_title(update)}: {counts(update)}."))
+        if not update.finished:
+            click.echo("A node that is installing or on trial goes on to its outcome.")
+
+
+async def _list(operator: Operator, *, as_json: bool) -> None:
+    under_way = await _under_way(operator)
+    if as_json:
+        print_json(under_way)
+    elif under_way:
+        print_table(
+            ("VERSION", "BOARD", "STATE", "STARTED", "FETCHED", "NODES"),
+            (
+                (
+                    each.version,
+                    each.board,
+                    each.state,
+                    ago(each.created),
+                    fetched(each),
+                    counts(each),
+                )
+                for each in under_way
+            ),
+        )
+        if not (await operator.status(StatusQuery(limit=0))).gateways:
+            click.echo(NO_GATEWAY)
+    else:
+        click.echo(_NONE)
+        for last in (await operator.list_updates())[:1]:
+            ended = f"to {_title(last)}, ended {ago(last.ended)}: {counts(last)}."
+            click.echo(printable(f"The latest, {ended} {last.reason}".rstrip()))
