@@ -21,6 +21,7 @@ endif()
 add_subdirectory(crypto EXCLUDE_FROM_ALL)
 add_subdirectory(link EXCLUDE_FROM_ALL)
 add_subdirectory(storage EXCLUDE_FROM_ALL)
+add_subdirectory(boot EXCLUDE_FROM_ALL)
 add_library(pagelink::crypto ALIAS pagelink_crypto)
 add_library(pagelink::link ALIAS pagelink_link)
 

@@ -20,6 +20,7 @@ typedef struct pl_updater {
     pl_transfer transfer;
     uint32_t offered_bytes;
     uint8_t running;
+    bool resumed; /* and has taken no chunk since */
 } pl_updater;
 
 /* Reads both trailers. The status is PL_UPDATE_ON_TRIAL exactly while the program is on trial. */
