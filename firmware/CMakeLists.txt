@@ -14,7 +14,10 @@ option(PAGELINK_WERROR "Treat warnings as errors" OFF)
 add_compile_options(-Wall -Wextra $<$<BOOL:${PAGELINK_WERROR}>:-Werror>)
 include(cmake/libraries.cmake)
 
-if(PAGELINK_BOARD)
+if(PAGELINK_BOARD AND PAGELINK_BOOTLOADER)
+  include(boot/cortex-m/bootloader.cmake)
+  return()
+elseif(PAGELINK_BOARD)
   include(cmake/options.cmake)
 endif()
 

@@ -22,5 +22,11 @@ elseif(no_freertos_port)
   set(BOARD_FREERTOS_PORT GCC/ARM_CM3)
 endif()
 
+option(PAGELINK_BOOTLOADER "Build the bootloader, and no node" OFF)
+set(PAGELINK_SLOT "" CACHE STRING "The slot to link for, 0 or 1; if empty, there is no bootloader")
+if(PAGELINK_BOOTLOADER OR NOT PAGELINK_SLOT STREQUAL "")
+  set(pagelink_has_slots TRUE)
+endif()
+
 set(PAGELINK_MCU ${BOARD_MCU})
 set(CMAKE_TOOLCHAIN_FILE "${CMAKE_CURRENT_LIST_DIR}/${BOARD_ARCH}.cmake")

@@ -1,7 +1,6 @@
 # The options that claim storage for the log, which holds the settings and the backlog.
 #
-# Sets `pagelink_log_claimed` if the partition `log` is needed. A chip's log.cmake says where that
-# lies if neither the preset nor the application does.
+# Sets `pagelink_log_claimed` if the partition `log` is needed. places.cmake says where it lies.
 
 # Sets `index` to the value's place among the choices.
 function(pagelink_choice name default choices help)
@@ -58,17 +57,3 @@ pagelink_switch(SETTINGS "Claim storage for settings that outlast a reset")
 if(PAGELINK_SETTINGS OR PAGELINK_BACKLOG STREQUAL "internal")
   set(pagelink_log_claimed TRUE)
 endif()
-
-# Runs after the application's app.cmake, when the journal's place is final.
-function(pagelink_place_log)
-  pagelink_get_partition(log)
-  if(NOT pagelink_log_claimed)
-    return()
-  elseif(EXISTS "${chip_log}")
-    set(log_is_placed "${memory}")
-    include("${chip_log}")
-  elseif(NOT DEFINED memory)
-    message(FATAL_ERROR "Settings and an internal backlog need a partition named 'log', which the "
-                        "port '${BOARD_PORT}' does not have. Add one to the preset.")
-  endif()
-endfunction()

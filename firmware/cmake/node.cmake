@@ -11,15 +11,8 @@ if(sources MATCHES "\\.cpp(;|$)")
 endif()
 
 add_executable(node ${sources})
-set_target_properties(node PROPERTIES SUFFIX .elf LINKER_LANGUAGE C)
 target_link_libraries(node PRIVATE node_options pagelink_link)
-target_link_options(node PRIVATE LINKER:-Map=node.map)
-
-# For the stack analysis: the relocations show which functions a pointer may hold, and the
-# compiler's dump gives the type of each function and of each call through a pointer.
-target_link_options(node PRIVATE LINKER:--emit-relocs -flto-partition=one
-                    -fdump-tree-optimized=node.gimple)
-add_custom_command(TARGET node PRE_LINK COMMAND ${CMAKE_COMMAND} -E rm -f node.gimple)
+include(cmake/outputs.cmake)
 
 include(cmake/pin_names.cmake)
 include(cmake/partitions.cmake)
@@ -47,14 +40,13 @@ endif()
 include(drivers/sensors/sensors.cmake)
 include(node/backlog.cmake OPTIONAL)
 include(node/kept.cmake OPTIONAL)
+if(pagelink_has_slots)
+  include(node/updates.cmake)
+  pagelink_place_slots()
+endif()
 
 include("${PAGELINK_APP}/app.cmake" OPTIONAL)
-include(cmake/keys.cmake)
-pagelink_place_log()
-pagelink_write_partitions()
+pagelink_finish_partitions()
 if(COMMAND pagelink_write_linker_script)
   pagelink_write_linker_script()
 endif()
-
-add_custom_command(TARGET node POST_BUILD BYPRODUCTS node.hex
-  COMMAND ${CMAKE_OBJCOPY} -O ihex -R .eeprom -R .fuse -R .lock node.elf node.hex)

@@ -42,6 +42,9 @@ pagelink_number(INTERVAL_MS ${interval_ms} 0 2147483647 "The examples' time betw
 target_compile_definitions(node_options INTERFACE
   PL_CLOCK_HZ=${BOARD_CLOCK_HZ} PL_SUPPLY_MV=${BOARD_SUPPLY_MV})
 
+if(pagelink_has_slots)
+  include("${CMAKE_CURRENT_LIST_DIR}/slots.cmake")
+endif()
 include("${PROJECT_SOURCE_DIR}/link/extensions.cmake")
 include("${PROJECT_SOURCE_DIR}/node/declared_messages.cmake")
 

@@ -1,5 +1,6 @@
 # The partition table. Each partition becomes `const pl_region pl_partition_<name>`, declared in the
 # generated <pagelink/partitions.h> and defined by the driver of its memory.
+include("${CMAKE_CURRENT_LIST_DIR}/places.cmake")
 
 # Declares a memory, or a stretch of one whose pages are of one size. `erase_bytes` is 0 for EEPROM.
 function(pagelink_memory memory start bytes erase_bytes)
@@ -31,6 +32,31 @@ macro(pagelink_get_partition name)
   get_property(fields GLOBAL PROPERTY pagelink_partition_${name})
   list(POP_FRONT fields memory address bytes)
 endmacro()
+
+# Adds a partition that the chip's own driver makes from the first `page_bytes` of each of two others.
+function(pagelink_split_partition name page_bytes first second)
+  set_property(GLOBAL APPEND PROPERTY pagelink_split_partitions ${name})
+  set_property(GLOBAL PROPERTY pagelink_split_${name} ${page_bytes} ${first} ${second})
+endfunction()
+
+# Sets `pieces` to the partition's ranges, each as 0xADDRESS+0xBYTES.
+function(pagelink_get_pieces name)
+  get_property(parts GLOBAL PROPERTY pagelink_split_${name})
+  list(POP_FRONT parts page_bytes)
+  set(pieces "")
+  foreach(part ${name} ${parts})
+    pagelink_get_partition(${part})
+    if(NOT DEFINED memory)
+      continue()
+    elseif(DEFINED page_bytes)
+      set(bytes ${page_bytes})
+    endif()
+    math(EXPR address "${address}" OUTPUT_FORMAT HEXADECIMAL)
+    math(EXPR bytes "${bytes}" OUTPUT_FORMAT HEXADECIMAL)
+    list(APPEND pieces "${address}+${bytes}")
+  endforeach()
+  set(pieces "${pieces}" PARENT_SCOPE)
+endfunction()
 
 # Where a chip's journal lies if the preset does not say. It must be in this memory either way.
 function(pagelink_default_journal own_memory default_address default_bytes)
@@ -69,7 +95,7 @@ function(pagelink_check_partition name others)
 
   get_property(image GLOBAL PROPERTY pagelink_image_address)
   # The linker script leaves the log and the keys out of the image's room.
-  if(memory STREQUAL "flash" AND NOT "${image}" STREQUAL ""
+  if(memory STREQUAL "flash" AND NOT "${image}" STREQUAL "" AND NOT pagelink_has_slots
      AND NOT (name STREQUAL "log" AND pagelink_log_claimed AND start GREATER image)
      AND NOT (name STREQUAL "keys" AND PAGELINK_FORWARD_SECRET AND start GREATER image))
     math(EXPR image_end "${image} + ${BOARD_FLASH_BYTES}")
@@ -82,7 +108,10 @@ function(pagelink_check_partition name others)
     pagelink_get_partition(${other})
     math(EXPR other_end "${address} + ${bytes}")
     if(memory STREQUAL own_memory AND start LESS other_end AND address LESS end)
-      message(FATAL_ERROR "The partitions '${other}' and '${name}' overlap.")
+      if(pagelink_has_slots AND "${other} ${name}" MATCHES "(^| )(boot|slot[01])( |$)")
+        set(advice " The bootloader and its slots are placed by the preset alone: see docs/porting.md.")
+      endif()
+      message(FATAL_ERROR "The partitions '${other}' and '${name}' overlap.${advice}")
     endif()
   endforeach()
 
@@ -107,6 +136,13 @@ function(pagelink_check_partition name others)
   message(FATAL_ERROR "The partition '${name}' is empty, lies outside the ${own_memory}, or spans "
                       "pages of different sizes.")
 endfunction()
+
+macro(_pagelink_declare_partition)
+  string(TOUPPER ${name} upper)
+  string(APPEND declarations "extern const pl_region pl_partition_${name};\n")
+  string(APPEND definitions "#define PL_PARTITION_${upper}_BYTES ${bytes}UL\n"
+                            "#define PL_PARTITION_${upper}_ERASE_BYTES ${erase_bytes}UL\n")
+endmacro()
 
 # Checks the table and writes the header. A port that declares no memory has storage of its own.
 function(pagelink_write_partitions)
@@ -138,12 +174,16 @@ function(pagelink_write_partitions)
                             "2 pages of flash.")
       endif()
     endif()
-    string(TOUPPER ${name} upper)
+    _pagelink_declare_partition()
     math(EXPR address "${address}" OUTPUT_FORMAT HEXADECIMAL)
-    string(APPEND declarations "extern const pl_region pl_partition_${name};\n")
-    string(APPEND definitions "#define PL_PARTITION_${upper}_BYTES ${bytes}UL\n"
-                              "#define PL_PARTITION_${upper}_ERASE_BYTES ${erase_bytes}UL\n")
     string(APPEND in_${memory} " \\\n    X(${name}, ${address}U, ${bytes}UL, ${erase_bytes}UL)")
+  endforeach()
+  get_property(names GLOBAL PROPERTY pagelink_split_partitions)
+  foreach(name IN LISTS names)
+    get_property(parts GLOBAL PROPERTY pagelink_split_${name})
+    list(GET parts 0 erase_bytes)
+    math(EXPR bytes "2 * ${erase_bytes}")
+    _pagelink_declare_partition()
   endforeach()
   foreach(memory IN LISTS memories)
     string(TOUPPER ${memory} upper)

@@ -11,9 +11,12 @@
     .size \name, \bytes
 .endm
 
-/* The linker puts this section last, so an image that was only partly written has no key. */
+/* The linker puts this section last, so an image that was only partly written has no key. An
+ * image for a slot finds the identity in the bootloader's flash. */
+#if !PL_UPDATES
     .section .pl_identity, "a"
     reserve pl_identity_image, 64
+#endif
 
 #if PL_FACE == PL_FACE_FLASH
 #ifdef __AVR__

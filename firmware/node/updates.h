@@ -7,6 +7,9 @@
 /* Opens the board's one updater, as the bootloader has left things. Call it once. */
 pl_updater *pl_node_open_updater(void);
 
+/* True from start-up until the image is confirmed. Any task may ask, without the lock. */
+bool pl_node_on_trial(void);
+
 /* The endpoint defines these two, and a runtime with tasks must hold its lock for them. */
 
 /* True when an image is to be installed, and a restart would lose nothing. */

@@ -4,10 +4,10 @@
 #include <FreeRTOS.h>
 #include <task.h>
 
-#include "core.h"
+#include <pagelink/extensions.h>
 
-#define RESET_CONTROL 0xE000ED0CU
-#define REQUEST_RESET 0x05FA0004U
+#include "handover.h"
+#include "restart.h"
 
 extern uint8_t pl_data_start[], pl_data_bytes[], pl_data_in_flash[], pl_bss_start[], pl_bss_bytes[];
 extern void (*const pl_constructors[])(void);
@@ -15,9 +15,34 @@ extern uint8_t pl_constructor_count[];
 
 int main(void);
 
+#if PL_UPDATES
+#define NOTE (&pl_handover.note)
+
+uint8_t pl_board_reset_cause(void) {
+    return pl_handover.reset_cause;
+}
+#elif PL_FIRMWARE_REPORT && !PL_ONE_WAY
+#define NOTE (&note)
+#define TAKES_RESET_CAUSE
+
+__attribute__((section(".noinit"))) static volatile uint32_t note;
+static uint8_t reset_cause;
+
+uint8_t pl_board_reset_cause(void) {
+    return reset_cause;
+}
+#else
+uint8_t pl_board_reset_cause(void) {
+    return PL_RESET_UNKNOWN;
+}
+#endif
+
 __attribute__((used)) void pl_reset(void) {
     memcpy(pl_data_start, pl_data_in_flash, (size_t)pl_data_bytes);
     memset(pl_bss_start, 0, (size_t)pl_bss_bytes);
+#ifdef TAKES_RESET_CAUSE
+    reset_cause = pl_take_reset_cause(NOTE);
+#endif
     /* To C the count is an address, which cannot be zero. */
     volatile size_t constructors = (size_t)pl_constructor_count;
     for (size_t i = 0; i < constructors; i++) {
@@ -28,9 +53,11 @@ __attribute__((used)) void pl_reset(void) {
 
 /* A fault, or an interrupt with no handler. A node in a field is better off restarted than hung. */
 __attribute__((used)) void pl_unexpected(void) {
-    REGISTER(RESET_CONTROL) = REQUEST_RESET;
-    for (;;) {
-    }
+#ifdef NOTE
+    pl_reset_with_note(NOTE, PL_RESET_CRASH);
+#else
+    pl_reset_chip();
+#endif
 }
 
 _Static_assert(configTICK_RATE_HZ == 1000, "the board's clock is the kernel's tick");

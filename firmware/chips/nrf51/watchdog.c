@@ -2,6 +2,7 @@
 #include "waits.h"
 
 #define WDT_START 0x40010000U
+#define WDT_RUNSTATUS 0x40010400U
 #define WDT_CRV 0x40010504U
 #define WDT_RREN 0x40010508U
 #define WDT_CONFIG 0x4001050CU
@@ -15,9 +16,13 @@ void pl_watchdog_enable(void) {
     REGISTER(WDT_RREN) = 1;
     REGISTER(WDT_CONFIG) = RUN_IN_SLEEP;
     REGISTER(WDT_START) = 1;
-    pl_watchdog_feed(); /* it may have run on through a reset by software */
+    pl_watchdog_reload(); /* it may have run on through a reset by software */
 }
 
-void pl_watchdog_feed(void) {
+void pl_watchdog_reload(void) {
     REGISTER(WDT_RR_0) = RELOAD;
+}
+
+bool pl_watchdog_outlasted_reset(void) {
+    return REGISTER(WDT_RUNSTATUS) & 1U;
 }

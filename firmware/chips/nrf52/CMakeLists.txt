@@ -2,12 +2,8 @@ include(../cortex-m/image.cmake)
 pagelink_cortex_m_image(0 48)
 pagelink_cortex_m_pins("^P([01])\\.([0-9]+)$" "01" 32)
 target_sources(node PRIVATE board.c crystal.c ../nrf51/entropy.c ../nrf51/flash.c
-               ../nrf51/tick.c ../nrf51/uart.c)
+               ../nrf51/reset_flags.c ../nrf51/tick.c ../nrf51/uart.c)
 target_include_directories(node PRIVATE . ../nrf51)
 target_compile_definitions(node PRIVATE PL_NRF52 PL_BOARD_ZEROES_FLASH)
 pagelink_tickless_idle(UNLESS_HOOKED)
-
-# The journal, the log and the keys have the last 160 KB. What lies below them is enough for a
-# bootloader of 16 KB and two images of the preset's flash_bytes.
-pagelink_memory(flash 0 0x100000 4096)
-pagelink_default_journal(flash 0xFC000 0x4000)
+include(flash.cmake)

@@ -1,9 +1,7 @@
 #include <pagelink/adc.h>
 
+#include "debug_access.h"
 #include "nrf51.h"
-
-#define UICR_APPROTECT 0x10001208U
-#define APPROTECT_DISABLE 0x40000558U
 
 #define A0_INPUT 1U
 
@@ -12,9 +10,7 @@ void pl_nrf_uart_crystal(bool needed) {
 }
 
 void pl_board_init(void) {
-    /* Chips from revision 3 on shut a debugger out at each reset, unless both the UICR and the
-     * program let it in. Without this, the next flashing would have to erase the journal. */
-    REGISTER(APPROTECT_DISABLE) = REGISTER(UICR_APPROTECT);
+    pl_nrf_admit_debugger();
     pl_nrf_output(PL_LED_PIN, true);
     pl_nrf_output(PL_RADIO_POWER_PIN, true);
     pl_nrf_uart_init();

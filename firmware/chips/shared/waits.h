@@ -19,6 +19,12 @@ extern volatile bool pl_edge_came;
 /* The chip's part of pl_watchdog_start. */
 void pl_watchdog_enable(void);
 
+/* Cortex-M only: the chip's part of pl_watchdog_feed, which does no harm if the watchdog is off. */
+void pl_watchdog_reload(void);
+
+/* For the bootloader. */
+bool pl_watchdog_outlasted_reset(void);
+
 /* The runtime defines this. A pin's interrupt calls it last, after a watched edge. */
 void pl_runtime_edge_came(void);
 

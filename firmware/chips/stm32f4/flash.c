@@ -1,6 +1,9 @@
 /* The flash's partitions. Erasing a large sector stalls the CPU for a second or two. */
 #include "mapped_flash.h"
 #include "shared_sectors.h"
+#if PL_UPDATES
+#include "waits.h"
+#endif
 
 #define FLASH_ACR 0x40023C00U
 #define FLASH_KEYR 0x40023C04U
@@ -65,6 +68,9 @@ static inline void write_flash(void *start, uint32_t offset, const uint8_t *data
 }
 
 static inline __attribute__((always_inline)) void erase_sector(uint32_t address) {
+#if PL_UPDATES
+    pl_watchdog_reload(); /* no tick is counted meanwhile, so two erases could put a feed off */
+#endif
     uint32_t operation = ERASE_SECTOR | SECTOR(sector_at(address));
     begin(operation);
     REGISTER(FLASH_CR) = BY_WORDS | operation | START;

@@ -1,5 +1,12 @@
-# The log has sectors 1 to 3, and the image lies around them.
-if(NOT log_is_placed)
+# The log has sectors 1 to 3, and the image lies around them. With slots it has sectors 4 and 7.
+if(NOT log_is_placed AND pagelink_has_slots)
+  pagelink_partition(log_page_0 flash 0x08010000 0x10000)
+  pagelink_partition(log_page_1 flash 0x08060000 0x20000)
+  pagelink_split_partition(log 32768 log_page_0 log_page_1)
+  if(pagelink_log_claimed)
+    target_sources(node PRIVATE "${CMAKE_CURRENT_LIST_DIR}/split_log.c")
+  endif()
+elseif(NOT log_is_placed)
   pagelink_partition(log flash 0x08004000 0xC000)
 endif()
 

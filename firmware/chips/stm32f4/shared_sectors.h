@@ -1,4 +1,5 @@
-/* The journal uses the first 16 KB of each of its sectors, and the key records the next 16 KB.
+/* The journal uses the first 16 KB of each of its sectors, and the key records the next 16 KB. In
+ * the small sectors that a node with slots gives them, each has 8 KB.
  *
  * An erase clears both, so each side's erase is left undone while the sector holds the other's
  * newest record. Both write only to blank slots, and go on to the next sector if they find none.

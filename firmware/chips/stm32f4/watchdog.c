@@ -21,9 +21,13 @@ void pl_watchdog_enable(void) {
     /* The two values take a few of its slow cycles to arrive. */
     for (uint32_t polls = POLLS; polls > 0 && REGISTER(IWDG_SR) != 0; polls--) {
     }
-    pl_watchdog_feed();
+    pl_watchdog_reload();
 }
 
-void pl_watchdog_feed(void) {
+void pl_watchdog_reload(void) {
     REGISTER(IWDG_KR) = RELOAD;
+}
+
+bool pl_watchdog_outlasted_reset(void) {
+    return false; /* every reset stops it */
 }

@@ -9,6 +9,12 @@
 
 #include "endpoint.h"
 #include "waits.h"
+#if PL_UPDATES
+#include "handover.h"
+#include "restart.h"
+#include "trial.h"
+#include "updates.h"
+#endif
 
 #define LINK_PRIORITY (tskIDLE_PRIORITY + 2)
 #define MS_PER_TICK (1000 / configTICK_RATE_HZ)
@@ -63,13 +69,47 @@ static uint32_t share_the_processor(uint32_t wait_ms) {
     return wait_ms == 0 && !busy ? 1 : wait_ms;
 }
 
+#if PL_UPDATES
+#define DOUBT_POLL_MS 10U
+
+static void restart_if_due(void) {
+    if (pl_trial_has_failed()) {
+        pl_endpoint_save_readings();
+        pl_reset_with_note(&pl_handover.note, PL_RESET_TRIAL);
+    }
+    if (pl_endpoint_awaits_restart()) {
+        uint32_t mask = pl_mask_interrupts();
+        if (refused_unlocked == 0 && uxQueueMessagesWaitingFromISR(from_interrupts) == 0) {
+            pl_reset_with_note(&pl_handover.note, PL_RESET_UPDATE);
+        }
+        pl_restore_interrupts(mask);
+    }
+}
+
+static uint32_t poll(void) {
+    uint32_t wait_ms = pl_trial_is_in_doubt() ? DOUBT_POLL_MS : pl_endpoint_poll(pl_board_millis());
+    restart_if_due();
+    return wait_ms;
+}
+
+void pl_runtime_wake_link(void) {
+    if (link_handle != NULL) {
+        (void)xTaskNotifyGive(link_handle);
+    }
+}
+#else
+static uint32_t poll(void) {
+    return pl_endpoint_poll(pl_board_millis());
+}
+#endif
+
 static void link_task(void *unused) {
     (void)unused;
     for (uint32_t wait_ms = PL_NEVER;;) {
         (void)ulTaskNotifyTake(pdTRUE, wait_ms / MS_PER_TICK + (wait_ms % MS_PER_TICK != 0));
         if (pl_runtime_lock()) {
             take_from_interrupts();
-            wait_ms = pl_endpoint_poll(pl_board_millis());
+            wait_ms = poll();
             if (PL_FORWARD_SECRET) {
                 wait_ms = share_the_processor(wait_ms);
             }

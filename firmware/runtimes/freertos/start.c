@@ -4,6 +4,7 @@
 
 #include <pagelink/node.h>
 
+#include "trial.h"
 #include "waits.h"
 
 #define MAIN_PRIORITY (tskIDLE_PRIORITY + 1)
@@ -25,6 +26,9 @@ int main(void) {
     pl_board_init();
     (void)xTaskCreateStatic(main_task, "main", sizeof main_stack / sizeof *main_stack, NULL,
                             MAIN_PRIORITY, main_stack, &task);
+#if PL_UPDATES
+    pl_trial_supervise();
+#endif
     vTaskStartScheduler();
     for (;;) {
     }
@@ -40,6 +44,9 @@ __attribute__((used)) void vApplicationGetIdleTaskMemory(StaticTask_t **task, St
 
 #if configUSE_IDLE_HOOK
 __attribute__((used)) void vApplicationIdleHook(void) {
+#if PL_UPDATES
+    pl_trial_idled();
+#endif
     pl_board_wait_for_interrupt();
 }
 #endif

@@ -11,7 +11,9 @@
 
 #define PL_MAX_SLOT_BYTES 32
 /* Every reservation reads every slot, so the rest of a larger page is left unused. */
+#ifndef PL_MAX_SLOTS_PER_PAGE
 #define PL_MAX_SLOTS_PER_PAGE 1024U
+#endif
 
 #define PL_SLOTS_PER_PAGE(erase_bytes, slot_bytes)                                  \
     ((erase_bytes) == 0                                     ? 1                     \
