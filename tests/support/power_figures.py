@@ -3,17 +3,12 @@
 PYTHONPATH=tests .venv/bin/python -m support.power_figures
 """
 
-from dataclasses import replace
-
 from pagelink_tools import boards
 from pagelink_tools.build import build_firmware
 from pagelink_tools.provision.identity import personalise
 from pagelink_tools.sim.renode.machine import RenodeMachine
 from support.board_figures import spent
 from support.scripted_gateway import ScriptedGateway, Wire, identity_for
-
-# Renode has no nRF51. Its nRF52840 has the same clock, UART, RTC and TIMER registers.
-_TIMER_1 = "timer1: Timers.NRF52840_Timer @ sysbus 0x40009000 { numberOfEvents: 4; IRQ -> nvic@9 }"
 
 
 def stepped_wire(firmware, identity=None, gateway=ScriptedGateway):
@@ -22,12 +17,7 @@ def stepped_wire(firmware, identity=None, gateway=ScriptedGateway):
     if board.arch == "avr":
         return Wire.to_node(firmware)
     identity = identity or identity_for()
-    if board.port == "nrf51":
-        board = replace(board, simulator={"renode": "nrf52840"})
-    machine = RenodeMachine(board, personalise(firmware, identity))
-    if board.port == "nrf51":
-        machine.monitor(f'machine LoadPlatformDescriptionFromString "{_TIMER_1}"')
-    return Wire(machine, gateway(identity))
+    return Wire(RenodeMachine(board, personalise(firmware, identity)), gateway(identity))
 
 
 def skip(wire, seconds, each_stride=lambda: None):

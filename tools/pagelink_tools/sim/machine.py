@@ -67,6 +67,10 @@ class Machine(ABC):
     def close(self) -> None:
         """Releases the simulator."""
 
+    def read(self, address: int, size: int) -> bytes:
+        """What a Cortex-M core would find at that address."""
+        raise UserError("This board's simulator does not show its memory.")
+
     def halt(self) -> None:
         """Stops a chip that runs by itself, so that its memories can be read at one moment."""
         return

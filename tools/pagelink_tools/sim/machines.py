@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping
+from dataclasses import replace
 
 from pagelink_gateway.errors import UserError
 from pagelink_tools.backlog import SPI_CHIP_BYTES
@@ -15,17 +16,27 @@ from pagelink_tools.sim.renode.machine import RenodeMachine
 from pagelink_tools.sim.renode.process import find_renode, require_renode
 
 
-def uses_renode(board: Board) -> bool:
-    """Where both can run a board, QEMU does if Renode is missing or the user asks for QEMU."""
+def uses_renode(board: Board, *, bootloader: bool = False) -> bool:
+    """Where both can run a board, the user chooses. Otherwise QEMU runs it if it takes the image
+    unchanged, or if Renode is missing."""
     wanted = os.environ.get("PAGELINK_SIMULATOR", "")
     if wanted not in ("", "qemu", "renode"):
         raise UserError(f"PAGELINK_SIMULATOR is {wanted!r}, and must be qemu or renode.")
     if "renode" not in board.simulator:
         return False
+    if bootloader and _qemu_changes_the_image(board) and find_renode() is None:
+        raise UserError(
+            f"QEMU cannot write the flash of the {board.title}, so with a bootloader only Renode "
+            "can simulate it. In pagelink's folder, run `scripts/setup renode`."
+        )
     if "machine" not in board.simulator or wanted == "renode":
         require_renode()
         return True
-    return not wanted and find_renode() is not None
+    return _qemu_changes_the_image(board) and (bootloader or not (wanted or find_renode() is None))
+
+
+def _qemu_changes_the_image(board: Board) -> bool:
+    return "build_options" in board.simulator
 
 
 def require_spi_flash(board: Board) -> None:
@@ -46,7 +57,7 @@ def machine_for(
     spi_flash_pin: str | None = None,
     kept: Mapping[str, bytes] | None = None,
 ) -> Machine:
-    """The board with `image` in its flash, as a programmer would leave it: no bootloader.
+    """The board with `image` in its flash, as a programmer would leave it: no stock bootloader.
 
     With `spi_flash_pin` it has an SPI flash chip, whose chip select that is. `kept` has the
     memories of an earlier run, and `journal` replaces the one that holds the journal.
@@ -60,6 +71,8 @@ def machine_for(
     if not board.simulator:
         raise UserError(f"There is no simulator for {board.name}.")
     kept = kept or {}
+    if flash := kept.get("flash"):
+        image = replace(image, data=flash, gaps=(), blank=())
     journal, log, keys = journal or kept.get("journal"), kept.get("log"), kept.get("keys")
     if _is_for_qemu(board, image):
         return QemuMachine(board, image, journal, log=log, keys=keys)
@@ -67,9 +80,10 @@ def machine_for(
 
 
 def _is_for_qemu(board: Board, image: Image) -> bool:
-    """Where both could run a board, the image decides by where it has its journal."""
-    settings = board.simulator
-    return "renode" not in settings or image.journal.start == settings.get("journal_address")
+    """An image that was changed for QEMU shows that by where it has its journal."""
+    if _qemu_changes_the_image(board) and "renode" in board.simulator and not image.layout:
+        return bool(image.journal.start == board.simulator["journal_address"])
+    return not uses_renode(board, bootloader=image.layout is not None)
 
 
 def avr_machine(

@@ -20,10 +20,14 @@ from pagelink_tools.sim.machine import Machine
 
 _LONGEST_RUN_S = 0.02
 _MONITOR_PATIENCE_S = 60
+_RAM_ADDRESS = 0x20000000
+_WRITABLE_FLASH_BYTES = {"microbit": 0x40000}
+"""By QEMU's machine. On any other, RAM stands in for the partitions."""
 
 
 class QemuMachine(Machine):
-    """A power cut ends QEMU, and starts another with what the journal, the log and the keys held.
+    """At a reset QEMU would load its files again, and so undo every write to flash. So each reset
+    ends it, and another starts with what the flash held, and with the RAM unless the power was cut.
 
     QEMU may clock the chip faster than the board does. Then it runs only in bursts, and `time`
     is the time that the firmware sees.
@@ -44,15 +48,24 @@ class QemuMachine(Machine):
         self._counting = counting
         self._program = programs.require("qemu-system-arm")
         self._settings, self._image = board.simulator, image
+        self._ram = range(_RAM_ADDRESS, _RAM_ADDRESS + board.ram_bytes)
         self._speed: float = self._settings["clock_hz"] / board.clock_hz
         self.free_running = self._speed == 1
         self._time = 0.0
         self._log, self._keys = image.log, image.keys
-        self._start(
-            journal or b"\xff" * self._settings["journal_bytes"],
-            log or b"\xff" * len(self._log),
-            keys or b"\xff" * len(self._keys),
-        )
+        start = self._settings["journal_address"]
+        self._journal = range(start, start + self._settings["journal_bytes"])
+        self._flash = range(_WRITABLE_FLASH_BYTES.get(self._settings["machine"], 0))
+        flash = bytearray(image.data.ljust(len(self._flash), b"\xff"))
+        self._stand_ins: list[range] = []
+        in_ram = {}
+        for place, content in ((self._journal, journal), (self._log, log), (self._keys, keys)):
+            if content and place and self._flash:
+                flash[place.start : place.start + len(content)] = content
+            elif place and not self._flash:
+                self._stand_ins.append(place)
+                in_ram[place.start] = content or b"\xff" * len(place)
+        self._start(bytes(flash), in_ram)
 
     @property
     def time(self) -> float:
@@ -60,12 +73,12 @@ class QemuMachine(Machine):
 
     @property
     def instructions(self) -> int:
-        """Since the last power cut, if the machine is `counting`."""
+        """Since the last reset, if the machine is `counting`."""
         return int(self._ask("query-replay")["icount"])
 
     @property
     def journal(self) -> bytes:
-        return self.read(self._settings["journal_address"], self._settings["journal_bytes"])
+        return self.read(self._journal.start, len(self._journal))
 
     @property
     def log(self) -> bytes:
@@ -78,12 +91,11 @@ class QemuMachine(Machine):
         return self.read(self._keys.start, len(self._keys)) if self._keys else b""
 
     def read(self, address: int, size: int) -> bytes:
-        with tempfile.NamedTemporaryFile() as file:
-            self._ask("memsave", val=address, size=size, filename=file.name, **{"cpu-index": 0})
-            return Path(file.name).read_bytes()
+        self._ask("memsave", val=address, size=size, filename=self._dump, **{"cpu-index": 0})
+        return Path(self._dump).read_bytes()
 
     def advance(self, seconds: float) -> bytes:
-        if not self.free_running:
+        if not self.free_running and not self._awaits_reset():
             self._ask("cont")
             self._ran_until = time.monotonic()
         wall_s = min(seconds / self._speed, _LONGEST_RUN_S)
@@ -96,6 +108,8 @@ class QemuMachine(Machine):
         sent = self._uart.recv(4096) if ready else b""
         if ready and not sent:
             raise self._failure()
+        if not sent and self._awaits_reset() and not select.select([self._uart], [], [], 0)[0]:
+            self.reset()
         return sent
 
     def receive(self, data: bytes) -> None:
@@ -107,15 +121,26 @@ class QemuMachine(Machine):
         self._ask("stop")
 
     def power_cycle(self) -> None:
-        self.halt()
-        stored = self.journal, self.log, self.keys
-        self.close()
-        self._start(*stored)
+        self._restart(self._stand_ins)
+
+    def reset(self) -> None:
+        beyond = [place for place in self._stand_ins if place.start not in self._ram]
+        self._restart([self._ram, *beyond])
 
     def close(self) -> None:
         self._resources.close()
 
-    def _start(self, journal: bytes, log: bytes, keys: bytes) -> None:
+    def _awaits_reset(self) -> bool:
+        return bool(self._ask("query-status")["status"] == "shutdown")
+
+    def _restart(self, kept_ram: list[range]) -> None:
+        self.halt()
+        flash = self.read(0, len(self._flash)) if self._flash else self._image.data
+        in_ram = {place.start: self.read(place.start, len(place)) for place in kept_ram}
+        self.close()
+        self._start(flash, in_ram)
+
+    def _start(self, flash: bytes, in_ram: dict[int, bytes]) -> None:
         with ExitStack() as kept, ExitStack() as handed_over:
             self._uart, their_uart = socket.socketpair()
             monitor, their_monitor = socket.socketpair()
@@ -125,21 +150,20 @@ class QemuMachine(Machine):
             sockets = [
                 handed_over.enter_context(end).fileno() for end in (their_uart, their_monitor)
             ]
-            image_file, image_descriptor = handed_over.enter_context(memory_file(self._image.data))
-            stored = {self._settings["journal_address"]: journal, self._log.start: log}
-            stored |= {self._keys.start: keys} if keys else {}
+            image_file, image_descriptor = handed_over.enter_context(memory_file(flash))
+            self._dump, dump_descriptor = kept.enter_context(memory_file(b""))
             files = {
                 address: handed_over.enter_context(memory_file(content))
-                for address, content in stored.items()
-                if content
+                for address, content in in_ram.items()
             }
+            descriptors = [image_descriptor, dump_descriptor, *(fd for _, fd in files.values())]
             self._complaints = kept.enter_context(tempfile.TemporaryFile("w+"))
             process = subprocess.Popen(
                 self._arguments(sockets, image_file, {at: file for at, (file, _) in files.items()}),
                 stdin=subprocess.DEVNULL,
                 stdout=self._complaints,
                 stderr=self._complaints,
-                pass_fds=[*sockets, image_descriptor, *(fd for _, fd in files.values())],
+                pass_fds=[*sockets, *descriptors],
                 start_new_session=True,  # Ctrl-C is for its owner, which then stops it
             )
             kept.callback(process.wait)
@@ -156,6 +180,7 @@ class QemuMachine(Machine):
         return [
             *(*with_its_owner, self._program, "-machine", self._settings["machine"]),
             *("-nodefaults", "-display", "none", "-S", "-kernel", image_file),
+            *("-action", "reboot=shutdown,shutdown=pause"),
             *(
                 argument
                 for address, file in stored.items()

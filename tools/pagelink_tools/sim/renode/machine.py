@@ -13,6 +13,7 @@ from pagelink_tools.sim.renode.emulation import QUANTUM_US, Emulation
 
 _BURST_BYTES = 128
 """Renode's UARTs take no time, so more at once could overflow the firmware's buffer."""
+_BETWEEN_BURSTS_S = 0.004
 
 
 @dataclass(frozen=True)
@@ -24,13 +25,14 @@ class _Chip:
 
 
 _CHIPS = {
+    "nrf51": _Chip((4, 3, 2, 5, 6, 7), {"P0.": 0x50000504}),
     "nrf52840": _Chip((1, 2, 4, 5, 6, 7), {"P0.": 0x50000504, "P1.": 0x50000804}),
     "stm32f4": _Chip((0, 1, 4, 8, 11, 10), {"PA": 0x40020014, "PB": 0x40020414, "PC": 0x40020814}),
 }
 
 
 class RenodeMachine(Machine):
-    """A power cut resets the chip and spoils its RAM. It never tears a write to flash."""
+    """A power cut resets the chip and spoils its RAM. It tears no word of flash, and no erase."""
 
     def __init__(
         self,
@@ -117,6 +119,8 @@ class RenodeMachine(Machine):
         if self._unreceived:
             self._ask("receive", b64encode(self._unreceived[:_BURST_BYTES]).decode())
             self._unreceived = self._unreceived[_BURST_BYTES:]
+        if self._unreceived:
+            seconds = min(seconds, _BETWEEN_BURSTS_S)
         if seconds > 0:
             self.emulation.run(QUANTUM_US * max(1, round(seconds * 1e6 / QUANTUM_US)))
         return b"".join(self.emulation.take(self._name, "uart"))
@@ -125,8 +129,14 @@ class RenodeMachine(Machine):
         self._unreceived += data
 
     def power_cycle(self) -> None:
+        self._reset("power")
+
+    def reset(self) -> None:
+        self._reset("pin")
+
+    def _reset(self, cause: str) -> None:
         self._unreceived = b""
-        self._ask("power_cycle")
+        self._ask("reset", cause)
         for name, high in self._driven.items():  # the reset has cleared them
             self.drive_pin(name, high)
 

@@ -1,6 +1,6 @@
 """Serves pagelink's requests on two inherited pipes. Each is a line of words between tabs.
 
-This runs in Renode's IronPython 2.7, after models.py. Images hold keys, so they come through the
+This runs in Renode's IronPython 2.7, after the models. Images hold keys, so they come through the
 pipe and never lie in a file.
 """
 
@@ -12,6 +12,11 @@ from System import Array, Byte, Convert, Random
 from System.IO import FileAccess, StreamReader, StreamWriter
 from System.Threading import AutoResetEvent
 
+MODELS = {
+    "nrf51": {0x4001E000: Nrf51Nvmc, 0x40007000: Nrf51Adc, 0x40009000: Nrf51Timer},
+    "nrf52840": {0x4001E000: Nvmc, 0x40007000: Saadc},
+    "stm32f4": {0x40012000: Stm32Adc},
+}
 chips = {}
 
 
@@ -85,6 +90,9 @@ class Chip:
         for address, model in MODELS[platform].items():
             self.bus.Register(model(self), BusPointRegistration(address))
         self.fill("flash", 0xFF)
+        self.cells, self.resets = Cells(self), RESETS[platform](self)
+        if platform == "stm32f4":
+            Stm32FlashWatcher(self)
         self.aborted = False
         cpu = self.machine["sysbus.cpu"]
         cpu.Halted += self.halted
@@ -121,6 +129,7 @@ def do_monitor(name, line):
 
 def do_write(name, address, data):
     chips[name].bus.WriteBytes(Convert.FromBase64String(data), int(address))
+    chips[name].cells.remember()
 
 
 def do_read(name, address, size):
@@ -169,10 +178,13 @@ def do_watch_radio(name):
     radio.FrameSent += lambda _, packet: chip.packets.append(packet)
 
 
-def do_power_cycle(name):
+def do_reset(name, cause):
+    chip = chips[name]
     clock.stop()
-    chips[name].machine.Reset()
-    chips[name].fill("ram", 0xA5)
+    chip.resets.coming = cause
+    chip.machine.Reset()
+    if cause == POWER:
+        chip.fill("ram", 0xA5)
 
 
 def do_run(microseconds):

@@ -3,6 +3,8 @@
 from Antmicro.Renode.Peripherals import IKnownSize
 from Antmicro.Renode.Peripherals.Bus import IDoubleWordPeripheral
 from Antmicro.Renode.Peripherals.I2C import BME280, SHT45, II2CPeripheral
+from Antmicro.Renode.Peripherals.Timers import ComparingTimer
+from Antmicro.Renode.Time import WorkMode
 from System import Array, Byte, UInt32
 
 
@@ -31,18 +33,57 @@ class Registers(IDoubleWordPeripheral, IKnownSize):
         self.written(int(offset), int(value))
 
 
-class Nvmc(Registers):
-    """The nRF52's flash controller. It erases pages; Renode lets the core write flash as RAM."""
+class Nrf51Timer(Registers):
+    """TIMER1, with its interrupt on COMPARE[0]. It has 16 bits, and Renode's model never wraps."""
 
-    READY, CONFIG, ERASEPAGE = 0x400, 0x504, 0x508
-    ERASABLE, PAGE_BYTES = 2, 4096
+    START, STOP, CLEAR, SHUTDOWN, CAPTURES = 0x000, 0x004, 0x00C, 0x010, (0x40, 0x44, 0x48, 0x4C)
+    COMPARE, INTENSET, INTENCLR, PRESCALER, CC = 0x140, 0x304, 0x308, 0x510, 0x540
+    ON_COMPARE, INTERRUPT, CLOCK_HZ, LAP = 1 << 16, 9, 16000000, 0x10000
+
+    def __init__(self, chip):
+        self.nvic = chip.machine["sysbus.nvic"]
+        self.counter = ComparingTimer(
+            *(chip.machine.ClockSource, self.CLOCK_HZ, self, "counter", self.LAP),
+            workMode=WorkMode.Periodic,
+            eventEnabled=True,
+            compare=self.LAP,
+            divider=16,
+        )
+        self.counter.CompareReached += lambda: self.WriteDoubleWord(self.COMPARE, 1)
+        Registers.__init__(self, chip)
 
     def Reset(self):
-        self.values = {self.READY: 1}
+        self.values, self.interrupts = {}, False
+        self.counter.Reset()
 
     def written(self, offset, value):
-        if offset == self.ERASEPAGE and self.values.get(self.CONFIG) == self.ERASABLE:
-            self.chip.bus.WriteBytes(filled(0xFF, self.PAGE_BYTES), value & -self.PAGE_BYTES)
+        if offset in self.CAPTURES:
+            self.values[self.CC + offset - self.CAPTURES[0]] = int(self.counter.Value) % self.LAP
+        elif offset == self.CC:
+            self.counter.Compare = value % self.LAP or self.LAP
+        elif offset in (self.START, self.STOP, self.SHUTDOWN):
+            self.counter.Enabled = offset == self.START
+        elif offset == self.CLEAR:
+            self.counter.Value = 0
+        elif offset == self.PRESCALER:
+            self.counter.Divider = 1 << value
+        else:
+            if offset in (self.INTENSET, self.INTENCLR) and value & self.ON_COMPARE:
+                self.interrupts = offset == self.INTENSET
+            pending = self.interrupts and self.values.get(self.COMPARE)
+            self.nvic.OnGPIO(self.INTERRUPT, bool(pending))
+
+
+class Nrf51Adc(Registers):
+    """Ten bits of a third of one input, against the band gap of 1.2 V."""
+
+    START, END, ENABLE, CONFIG, RESULT = 0x000, 0x100, 0x500, 0x504, 0x508
+
+    def written(self, offset, value):
+        if offset == self.START and self.values.get(self.ENABLE):
+            channel = (self.values.get(self.CONFIG, 0) >> 8 & 0xFF).bit_length() - 1
+            code = self.chip.millivolts.get(channel, 0) * 1024 // 3600
+            self.values[self.RESULT], self.values[self.END] = min(code, 1023), 1
 
 
 class Saadc(Registers):
@@ -109,7 +150,3 @@ class Sht45Reader(II2CPeripheral):
 
 
 SENSORS = {"I2C.BME280": (BME280, lambda sensor: sensor), "I2C.SHT45": (SHT45, Sht45Reader)}
-MODELS = {
-    "nrf52840": {0x4001E000: Nvmc, 0x40007000: Saadc},
-    "stm32f4": {0x40012000: Stm32Adc},
-}

@@ -4,7 +4,8 @@ import sys
 
 import clr
 
-clr.AddReference("System.Diagnostics.Process")
+for assembly in ("System.Collections", "System.Diagnostics.Process", "System.Linq"):
+    clr.AddReference(assembly)
 
 from Microsoft.Win32.SafeHandles import SafeFileHandle
 from System import Console, Environment, IntPtr
@@ -40,8 +41,8 @@ def end_with_the_owner():
 
 try:
     Thread(ThreadStart(end_with_the_owner)).Start()
-    execfile("models.py")
-    execfile("agent.py")
+    for part in ("models.py", "resets.py", "flash.py", "agent.py"):
+        execfile(part)
 except Exception:
     Console.Error.WriteLine(failure())
 finally:
