@@ -11,14 +11,24 @@ function(pagelink_extension name default help)
   target_compile_definitions(pagelink_extensions INTERFACE PL_${name}=$<BOOL:${PAGELINK_${name}}>)
 endfunction()
 
-# A 32 KB chip has little flash for these two beside a backlog, which drains in batches without them.
+# A 32 KB chip has little flash for these three beside a backlog, which drains in batches without them.
+set(report ${PAGELINK_EXTENSIONS})
 set(batches ${PAGELINK_EXTENSIONS})
 set(wide_readings ${PAGELINK_EXTENSIONS})
 string(TOLOWER "${PAGELINK_BACKLOG}" backlog)
 if(whole_node AND BOARD_FLASH_BYTES LESS_EQUAL 32768 AND backlog MATCHES "^(internal|spi)$")
   set(wide_readings OFF)
+  set(report OFF)
   if(NOT PAGELINK_GATHER_READINGS GREATER 1)
     set(batches OFF)
+  endif()
+endif()
+# The larger examples leave no room for the report in these builds either.
+if(whole_node AND BOARD_FLASH_BYTES LESS_EQUAL 32768)
+  string(COMPARE EQUAL "${PAGELINK_PROFILE}" masked masked)
+  if((BOARD_FLASH_BYTES LESS_EQUAL 30720 AND (masked OR PAGELINK_FORWARD_SECRET))
+     OR (masked AND PAGELINK_RADIO))
+    set(report OFF)
   endif()
 endif()
 
@@ -44,7 +54,7 @@ if(updates)
 elseif(PAGELINK_ONE_WAY)
   set(PAGELINK_FIRMWARE_REPORT OFF)
 endif()
-pagelink_extension(FIRMWARE_REPORT ${PAGELINK_EXTENSIONS} "Report the version, board and reset cause")
+pagelink_extension(FIRMWARE_REPORT ${report} "Report the version, board and reset cause")
 
 # A policy and no convenience, so PAGELINK_EXTENSIONS does not turn it on.
 pagelink_extension(FORWARD_SECRET OFF "Exchange X25519 keys for each session, and rotate the root key")

@@ -27,8 +27,8 @@ _TINYCBOR_OPTIONS = {
 }
 # Those that the tests compile for: Arduino's name for each, and PlatformIO's.
 _ARCHITECTURES = {"avr": "atmelavr", "megaavr": "atmelmegaavr", "samd": "atmelsam"}
-_SKETCH_HEADERS = ("sketch_bus.h", "sketch_storage.h", "sketch_transport.h")
-_EDITIONS = ("basic", "standard", "backlog")
+_SKETCH_HEADERS = ("sketch_bus.h", "sketch_report.h", "sketch_storage.h", "sketch_transport.h")
+_EDITIONS = ("basic", "standard", "backlog", "unreported")
 # The link's files that the storage shares, and that are the same in every edition.
 _IN_NO_EDITION = ("src_bytes.c", "src_crc.c")
 _PUBLIC_FUNCTION = re.compile(r"^(?!.*\bstatic\b)\w[\w *]*?\b(pl_\w+)\(", re.MULTILINE)
@@ -61,7 +61,7 @@ def write_library(
     shutil.copy(firmware / "node/include/pagelink/board.h", source / "pagelink")
     for name in ("avr_drivers.h", "edition.h", "partitions.h", *_SKETCH_HEADERS):
         shutil.copy(firmware / "runtimes/arduino" / name, source / "pagelink")
-    for name in ("eeprom.c", "entropy.c"):
+    for name in ("eeprom.c", "entropy.c", "reset_cause.c"):
         driver = source / "avr" / name
         shutil.copyfile(firmware / "chips/avr" / name, driver)
         _surround(driver, "#include <pagelink/avr_drivers.h>\n#if PL_AVR_DRIVERS\n", "#endif\n")
@@ -109,9 +109,9 @@ def _make_editions(source: Path) -> None:
             file.unlink()
     for edition, secret, side in product(_EDITIONS, (0, 1), texts):
         choices = {"PL_EDITION": f"PL_EDITION_{edition.upper()}", "PL_FORWARD_SECRET": secret}
-        (folder / f"{edition}{'_secret' * secret}_{side}.c").write_text(
-            f"{_defines(choices)}#include <pagelink/edition.h>\n{texts[side]}", encoding="utf-8"
-        )
+        code = f"#include <pagelink/edition.h>\n#if PL_CHIP_HAS_EDITION\n{texts[side]}#endif\n"
+        file = folder / f"{edition}{'_secret' * secret}_{side}.c"
+        file.write_text(_defines(choices) + code, encoding="utf-8")
     names = set(_PUBLIC_FUNCTION.findall("".join(texts.values())))
     renamed = "".join(f"#define {name} PL_IN_EDITION({name})\n" for name in sorted(names))
     (source / "pagelink/edition_names.h").write_text(renamed, encoding="utf-8")

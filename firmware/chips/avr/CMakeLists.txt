@@ -1,6 +1,10 @@
 target_sources(node PRIVATE board.c clock.c eeprom.c entropy.c power_down.c uart.c)
 target_link_options(node PRIVATE "LINKER:-T,${CMAKE_CURRENT_SOURCE_DIR}/identity.ld")
 target_compile_definitions(node PRIVATE F_CPU=${BOARD_CLOCK_HZ}UL)
+if(PAGELINK_FIRMWARE_REPORT)
+  target_sources(node PRIVATE reset_cause.c)
+  target_compile_definitions(node PRIVATE PL_BOARD_KNOWS_RESET_CAUSE)
+endif()
 
 # "led": "PB5" in the preset becomes PL_LED_PORT=PORTB, PL_LED_DDR=DDRB and PL_LED_BIT=5.
 foreach(role led driver_enable radio_power)

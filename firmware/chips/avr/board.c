@@ -5,6 +5,9 @@
 #include "peripherals.h"
 
 void pl_board_init(void) {
+#if PL_FIRMWARE_REPORT
+    pl_avr_note_reset();
+#endif
     /* After a watchdog reset the watchdog stays on until its flag is cleared. */
     MCUSR &= (uint8_t)~_BV(WDRF);
     pl_avr_watchdog_set(0);

@@ -3,6 +3,8 @@
 #include <pagelink/board.h>
 
 #include "drivers.h"
+#include "peripherals.h"
+#include "waits.h"
 
 #define PRESCALER 1024UL
 #define PERIOD_TICKS 250
@@ -19,6 +21,11 @@ static volatile bool woken;
 
 ISR(TIMER2_COMPA_vect) {
     period_began_ms += PERIOD_MS;
+#if PL_FIRMWARE_REPORT
+    if (pl_watchdog_is_on) {
+        pl_avr_unfed_ms += PERIOD_MS;
+    }
+#endif
 }
 
 EMPTY_INTERRUPT(TIMER2_COMPB_vect)

@@ -1,10 +1,16 @@
-/* The watchdog and the ADC, for the board's drivers and for Arduino. */
+/* The reset, the watchdog and the ADC, for the board's drivers and for Arduino. */
 #ifndef PAGELINK_AVR_PERIPHERALS_H
 #define PAGELINK_AVR_PERIPHERALS_H
 
 #include <avr/interrupt.h>
 #include <avr/io.h>
 #include <stdint.h>
+
+/* Finds the reset's cause, for pl_board_reset_cause. Call it before MCUSR is changed. */
+void pl_avr_note_reset(void);
+
+/* The time since the application's watchdog was fed. It outlasts a reset. */
+extern volatile uint16_t pl_avr_unfed_ms;
 
 /* Restarts the watchdog with `control` in WDTCSR. The two stores must be within four cycles. */
 static inline void pl_avr_watchdog_set(uint8_t control) {

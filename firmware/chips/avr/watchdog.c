@@ -18,6 +18,9 @@ void pl_watchdog_enable(void) {
 void pl_watchdog_feed(void) {
     uint8_t status = pl_interrupts_off();
     __asm__ volatile("wdr");
+#if PL_FIRMWARE_REPORT
+    pl_avr_unfed_ms = 0;
+#endif
     if (PL_HAS_TASKS) {
         fed_at_ms = pl_board_millis();
     }

@@ -39,7 +39,7 @@ static uint8_t frame_for_reading(const pl_link *link) {
 PL_NOINLINE uint8_t pl_drain_choose(pl_link *link, uint8_t type) {
     pl_backlog *backlog = pl_near(&link->backlog);
     pl_drain *drain = &backlog->drain;
-    if (!backlog->names_the_stream || type == PL_RESULT) {
+    if (!backlog->names_the_stream) {
         return type;
     }
     /* A report of refusals waits for its interval, or steady refusals would starve the log. */

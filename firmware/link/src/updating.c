@@ -44,8 +44,7 @@ bool pl_updating_is_owed(const pl_link *link) {
 bool pl_updating_has_turn(const pl_link *link, uint8_t type) {
     const pl_updating *updating = &link->session.updating;
     return updating->is_due && link->clock.timers_ms[PL_TIMER_REST] == 0 &&
-           (type == PL_NO_FRAME ||
-            (type != PL_RESULT && updating->frames_ahead == FRAMES_BETWEEN_UPDATES));
+           (type == PL_NO_FRAME || updating->frames_ahead == FRAMES_BETWEEN_UPDATES);
 }
 
 void pl_updating_note_uplink(pl_link *link) {

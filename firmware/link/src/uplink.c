@@ -73,10 +73,7 @@
 /* clang-format on */
 #define IS_TWIN(type, twin) ((twin) != PL_NO_FRAME && (type) == (twin))
 
-static uint8_t choose_when_ready(pl_link *link) {
-    if (link->commands.result_pending) {
-        return PL_RESULT;
-    }
+static uint8_t choose_reading_or_heartbeat(pl_link *link) {
     bool heartbeat_due = link->clock.timers_ms[PL_TIMER_HEARTBEAT] == 0;
     bool unreported = pl_losses_unreported(&link->losses);
     if (!pl_has_reading_due(&link->queue)) {
@@ -97,27 +94,16 @@ static uint8_t choose_when_ready(pl_link *link) {
     return heartbeat_due || link->session.prompted ? PL_HEARTBEAT : PL_READING_UNCONFIRMED;
 }
 
-uint8_t pl_uplink_choose(pl_link *link) {
-    if (!pl_flight_idle(&link->flight)) {
-        return link->flight.type;
-    }
-#if PL_BACKLOG
-    link->backlog.has_the_floor = false;
-#endif
-#if PL_FORWARD_SECRET
-    if (pl_rotation_is_due(link)) {
-        return PL_KEY_REQUEST;
-    }
-#endif
-    if (link->phase != PL_PHASE_READY) {
-        return pl_phase_frame(link->phase);
+static uint8_t choose_when_ready(pl_link *link) {
+    if (link->commands.result_pending) {
+        return PL_RESULT;
     }
 #if PL_FIRMWARE_REPORT
-    if (link->session.report_left > 0 && !link->commands.result_pending) {
+    if (link->session.report_left > 0) {
         return PL_FIRMWARE;
     }
 #endif
-    uint8_t type = choose_when_ready(link);
+    uint8_t type = choose_reading_or_heartbeat(link);
 #if PL_BACKLOG
     type = pl_drain_choose(link, type);
 #endif
@@ -130,6 +116,21 @@ uint8_t pl_uplink_choose(pl_link *link) {
     }
 #endif
     return type;
+}
+
+uint8_t pl_uplink_choose(pl_link *link) {
+    if (!pl_flight_idle(&link->flight)) {
+        return link->flight.type;
+    }
+#if PL_BACKLOG
+    link->backlog.has_the_floor = false;
+#endif
+#if PL_FORWARD_SECRET
+    if (pl_rotation_is_due(link)) {
+        return PL_KEY_REQUEST;
+    }
+#endif
+    return link->phase == PL_PHASE_READY ? choose_when_ready(link) : pl_phase_frame(link->phase);
 }
 
 static uint16_t write_body(pl_link *link, uint8_t type, uint8_t *body) {

@@ -14,6 +14,7 @@
 #include <pagelink/avr_drivers.h>
 #include <pagelink/channels.h>
 #include <pagelink/link.h>
+#include <pagelink/sketch_report.h>
 #include <pagelink/sketch_storage.h>
 #include <pagelink/sketch_transport.h>
 
@@ -177,6 +178,9 @@ template <uint16_t Mtu = PL_SKETCH_MTU, uint16_t QueueBytes = Mtu> class Pagelin
         settings.backlog = pl_sketch_backlog(settings.identity);
         settings.backlog_drops_newest = PL_DROPS_CHOICE == PL_CHOICE_newest;
         settings.backlog_all = PAGELINK_BACKLOG_ALL;
+#endif
+#if PAGELINK_FIRMWARE_REPORT
+        pl_sketch_add_report(&settings);
 #endif
         uint32_t refusedEarly = link_.losses.counted - link_.losses.reported;
         pl_status status = pl_link_init(&link_, &settings, millis());
