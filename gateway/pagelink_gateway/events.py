@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from pagelink_protocol.errors import Drop
 
-from .model import Firmware, NodeUpdate
+from .model import Firmware, NodeUpdate, UpdateState
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,4 +71,32 @@ class FirmwareChanged:
     update: NodeUpdate | None
 
 
-Event = Dropped | Connected | NodeChanged | Alarm | OldCounter | KeyRotated | FirmwareChanged
+@dataclass(frozen=True, slots=True)
+class UpdateChanged:
+    """An update has begun to run, or has stopped, on any gateway."""
+
+    update_id: int
+    version: str
+    board: str
+    state: UpdateState
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class UpdateOutcome:
+    """A node's part in an update has finished. It follows that node's `FirmwareChanged`."""
+
+    update: NodeUpdate
+
+
+Event = (
+    Dropped
+    | Connected
+    | NodeChanged
+    | Alarm
+    | OldCounter
+    | KeyRotated
+    | FirmwareChanged
+    | UpdateChanged
+    | UpdateOutcome
+)

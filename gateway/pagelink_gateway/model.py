@@ -300,7 +300,7 @@ class NodeUpdate:
 class UpdateState(StrEnum):
     RUNNING = "running"
     DONE = "done"
-    """Every node runs the version."""
+    """Every node runs the version, but for any that was removed or cancelled."""
     FAILED = "failed"
     """It went through all of its nodes, and some do not run the version."""
     HALTED = "halted"
@@ -324,7 +324,6 @@ class Update:
     """How many nodes are in each state, shown or not."""
     bytes_done: int
     bytes_total: int
-    """A node that has finished adds only what it fetched."""
     seconds_left: float | None = None
     """Until all have the image, at the observed rate. None while no node is fetching."""
     code: str = ""
@@ -448,3 +447,5 @@ class Health:
     sessions: int
     queued: int
     """Frames that wait for a commit."""
+    update_bytes: int = 0
+    """Of images, sent to nodes."""

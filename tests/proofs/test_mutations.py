@@ -69,7 +69,7 @@ FAULTS = {
                 "        self._being_committed = gathered.uplinks\n",
                 "        self._being_committed = gathered.uplinks\n"
                 "        downlinks.acknowledge(gathered.uplinks, Outcome(None),"
-                " self._key_news, now)\n",
+                " self._key_news, self._transfers, now)\n",
             )
         ],
     ),

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from pagelink_protocol.backlog import Clock, Reopen
 from pagelink_protocol.batches import Entry
 from pagelink_protocol.errors import Drop
+from pagelink_protocol.firmware_messages import Update
 from pagelink_protocol.messages import Result, State
 from pagelink_protocol.signal_notes import SignalNote
 
@@ -17,6 +18,7 @@ from .directory import Directory, KeyRecord, Version
 from .live_session import LoggedBoot, SessionFacts
 from .recall import LostSession
 from .tally import Tally
+from .update_plan import Answer, Progress, UpdateNews
 
 make_record = tuple.__new__
 """`make_record(Kind, fields)` makes a NamedTuple in a third of the time, for once per reading."""
@@ -97,6 +99,21 @@ class KeyFetched(Report):
     generation: int
 
 
+@dataclass(frozen=True, slots=True)
+class Reported(Report):
+    report: bytes
+    """The whole firmware report, or nothing if it breaks the grammar."""
+    reset_cause: int
+
+
+@dataclass(frozen=True, slots=True)
+class UpdateStated(Report):
+    update: Update
+    sequence: int
+    turn_s: float | None
+    """None unless the node has a turn on its link."""
+
+
 class OneWayReading(NamedTuple):
     age_ms: int
     content: int
@@ -129,6 +146,7 @@ class Batch:
     one_way: tuple[OneWayFrame, ...]
     tally: Tally | None
     """The core has started a new one, and leaves this one alone."""
+    progress: tuple[Progress, ...] = ()
 
     def __len__(self) -> int:
         return len(self.readings) + len(self.reports) + len(self.one_way)
@@ -170,6 +188,11 @@ class Outcome:
     """For each REOPEN, by its session and its sequence number."""
     alarms: list[Alarm] = field(default_factory=list)
     rotations: list[KeyRotated] = field(default_factory=list)
+    reported: set[int] = field(default_factory=set)
+    """Sessions of a stream whose firmware report is stored."""
+    update_answers: dict[tuple[int, int], tuple[Update, Answer]] = field(default_factory=dict)
+    """For each UPDATE, by its session and its sequence number."""
+    update_news: UpdateNews | None = None
 
     def reject(self, reason: Drop, link: str, node_id: int, now: float) -> None:
         self.rejected.append(Rejection(reason, link, node_id))

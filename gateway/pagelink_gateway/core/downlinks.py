@@ -1,4 +1,4 @@
-"""All that the gateway seals: ACKs, commands, polls and new keys."""
+"""What the gateway seals after a commit: ACKs, commands, polls and new keys."""
 
 from collections.abc import Iterable
 
@@ -11,6 +11,7 @@ from .batch import NumberedCommand, Outcome
 from .gathering import Uplink
 from .key_news import KeyNews
 from .live_session import LiveSession, Pacing
+from .transfers import Transfers
 from .uplinks import HANDLERS
 
 _ACK, _OPEN = FrameType.ACK, FrameType.OPEN
@@ -18,7 +19,9 @@ _PLAINLY_ACKNOWLEDGED = frozenset(HANDLERS) - {
     FrameType.STATE,
     FrameType.REOPEN,
     FrameType.KEY_REQUEST,
+    FrameType.UPDATE,
 }
+_NO_CALL_FOR_UPDATE = frozenset({_OPEN, FrameType.KEY_REQUEST, FrameType.UPDATE})
 _SHARE_OF_LIFE = 7 / 8
 """Of what remains, since the node's clock may be slow."""
 _ACKNOWLEDGED = frozenset(kind for kind, handler in HANDLERS.items() if handler.acknowledged)
@@ -28,17 +31,19 @@ _PROMPT_OFFERS = 4
 
 
 def acknowledge(
-    uplinks: Iterable[Uplink], outcome: Outcome, news: KeyNews, now: float
+    uplinks: Iterable[Uplink], outcome: Outcome, news: KeyNews, transfers: Transfers, now: float
 ) -> list[LiveSession]:
     """Answers frames that are on disk. Returns the sessions whose numbers have run out."""
     exhausted = []
-    unanswered, commands = outcome.unanswered, outcome.commands
+    unanswered, commands, tasks = outcome.unanswered, outcome.commands, transfers.tasks
     for uplink in uplinks:
         session, link, address, kind, reference, _ = uplink
         if kind not in _ACKNOWLEDGED or (unanswered and session.facts.session_id in unanswered):
             continue
         command = commands.get(session.facts.session_id) if commands else None
         flags = news.flags_for(session, now) if session.key_news and kind is not _OPEN else 0
+        if tasks and session.facts.node_id in tasks and kind not in _NO_CALL_FOR_UPDATE:
+            flags |= transfers.flags_for(session, now)
         try:
             if command and HANDLERS[kind].shows_ready and _is_due(command, session.pacing, now):
                 _send_command(uplink, command, flags, now)
@@ -47,6 +52,9 @@ def acknowledge(
                 link.send(session.keys.sealer.seal(_ACK, ack), address)
             elif kind is FrameType.KEY_REQUEST:
                 _send_key_part(uplink)
+            elif kind is FrameType.UPDATE:
+                update, answer = outcome.update_answers[session.facts.session_id, reference]
+                transfers.answer(session, reference, update, answer, now)
             else:
                 ack = _ack_with_news(uplink, outcome, flags)
                 link.send(session.keys.sealer.seal(_ACK, ack), address)
@@ -82,6 +90,8 @@ def _ack_with_news(uplink: Uplink, outcome: Outcome, flags: int) -> bytes:
         return messages.Ack(flags, kind, reference, mark).encode()
     flags |= 0 if session.described else messages.SEND_DESCRIPTION
     facts = session.facts
+    if facts.has(messages.Extension.REPORT) and not session.reported:
+        flags |= messages.SEND_REPORT
     # A batch fills the node's MTU, so none would pass a link with a smaller one.
     if facts.state and facts.state.mtu <= facts.link_mtu and facts.has(messages.Extension.BATCHES):
         flags |= messages.KNOWS_BATCHES

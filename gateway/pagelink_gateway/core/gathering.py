@@ -12,6 +12,7 @@ from .directory import Version
 from .live_session import Address, LiveSession, Sender
 from .parts import Parts
 from .tally import Tally
+from .update_plan import Progress
 
 MAX_BATCH = 16_384
 MAX_ONE_WAY_PER_NODE = 1024
@@ -81,6 +82,6 @@ class Gathering:
         self.readings[:0] = [reading for reading in failed.readings if not reading.confirmed]
         self.one_way[:0] = failed.one_way
 
-    def freeze(self, gateway: str, tally: Tally | None) -> Batch:
+    def freeze(self, gateway: str, tally: Tally | None, progress: tuple[Progress, ...]) -> Batch:
         readings, reports, one_way = tuple(self.readings), tuple(self.reports), tuple(self.one_way)
-        return Batch(self.version, gateway, readings, reports, one_way, tally)
+        return Batch(self.version, gateway, readings, reports, one_way, tally, progress)

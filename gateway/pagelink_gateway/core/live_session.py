@@ -53,9 +53,12 @@ class SessionFacts:
         return self.state is not None and extension in self.state.extensions
 
     @property
+    def mtu(self) -> int:
+        return min(self.link_mtu, self.state.mtu) if self.state else self.link_mtu
+
+    @property
     def command_room(self) -> int:
-        mtu = min(self.link_mtu, self.state.mtu) if self.state else self.link_mtu
-        return command_room(mtu, self.tag_length)
+        return command_room(self.mtu, self.tag_length)
 
 
 class LoggedBoot(NamedTuple):
@@ -79,6 +82,16 @@ class Pacing:
     next_offer: float = 0.0
 
 
+@dataclass(slots=True)
+class UpdateCalls:
+    """When a node may next be asked for an UPDATE, or be polled so that it can be asked."""
+
+    next_ask: float = 0.0
+    pauses: int = 0
+    next_poll: float = 0.0
+    polls: int = 0
+
+
 class LiveSession:
     """Only the event loop's thread touches one."""
 
@@ -97,6 +110,10 @@ class LiveSession:
         "pace_s",
         "pacing",
         "reopened",
+        "report_so_far",
+        "reported",
+        "turn_s",
+        "update_calls",
     )
 
     def __init__(
@@ -128,6 +145,12 @@ class LiveSession:
         """The flags about keys that its ACKs are to bear."""
         self.offer: KeyRecord | None = None
         self.next_key_turn = 0.0
+        self.report_so_far = b""
+        self.reported = False
+        """The store has the firmware report of this stream."""
+        self.update_calls: UpdateCalls | None = None
+        self.turn_s: float | None = None
+        """The length of the turn that it had when its latest UPDATE came."""
 
     def poll_gap_s(self, usual_s: float) -> float:
         """Polls take at most half of what a slow bridge may send."""

@@ -1,7 +1,7 @@
 """Frames go in through `Core.receive`. The times that it is given are steady.
 
 What they need stored gathers in a batch, which the caller takes, commits, and hands back to
-`finish`. Only `finish` sends ACKs.
+`finish`. Only `finish` sends ACKs. A chunk of an image stores nothing, and goes out at once.
 """
 
 from collections.abc import Callable, Iterable
@@ -29,8 +29,10 @@ from .parts import Parts
 from .peer import Peer
 from .recall import LostSession, Recall, lost_form_of
 from .tally import NO_NODE, Tally, Totals
+from .transfers import Transfers
 from .uplinks import HANDLERS
 
+_UPDATE = FrameType.UPDATE
 _UNTAGGED_OPEN_BYTES = 20
 _SWEEP_INTERVAL_S = 30.0
 
@@ -58,6 +60,7 @@ class Core:
         self._challenges = Challenges(self._random)
         self._parts = Parts()
         self._key_news = KeyNews(self._live_session)
+        self._transfers = Transfers(self._live_session, on_event)
         self._gathering = self._new_gathering()
         self._being_committed: list[Uplink] = []
         self._session_ids = count()
@@ -73,6 +76,10 @@ class Core:
     @property
     def live_sessions(self) -> int:
         return sum(peer.live is not None for peer in self._peers.values())
+
+    @property
+    def update_bytes(self) -> int:
+        return self._transfers.bytes_sent
 
     def receive(
         self,
@@ -133,7 +140,7 @@ class Core:
         if self._tally and (with_counters or now - self._tally_taken_at >= patience_s):
             tally, self._tally = self._tally, Tally()
             self._tally_taken_at = now
-        return gathered.freeze(self._name, tally)
+        return gathered.freeze(self._name, tally, self._transfers.take_progress(now))
 
     def finish(self, batch: Batch, outcome: Outcome, now: float) -> None:
         uplinks, self._being_committed = self._being_committed, []
@@ -154,7 +161,11 @@ class Core:
         for report in batch.reports:
             if isinstance(report, Stated) and report.session.forward_secret:
                 self._review_keys(sessions[report.session.session_id], outcome.directory, now)
-        ended = downlinks.acknowledge(uplinks, outcome, self._key_news, now)
+        if outcome.update_news is not None:
+            self._transfers.learn(outcome.update_news, now)
+        for session_id in outcome.reported:
+            self._transfers.note_reported(sessions[session_id], now)
+        ended = downlinks.acknowledge(uplinks, outcome, self._key_news, self._transfers, now)
         for session in (*ended, *map(sessions.__getitem__, outcome.superseded)):
             peer = self._peers.get(session.facts.node_id)
             if peer is not None and peer.live is session:
@@ -243,6 +254,8 @@ class Core:
             if HANDLERS[kind].in_order:
                 raise Refused(Drop.LATE)
 
+        if kind is _UPDATE and self._transfers.serve(session, body, now):
+            return
         gathering = self._gathering
         if len(gathering.uplinks) >= MAX_BATCH:
             raise Refused(Drop.OVERLOADED)
@@ -334,6 +347,7 @@ class Core:
                 downlinks.poll_if_due(session, now)
         self._recall.tick(now)
         self._key_news.tick(now)
+        self._transfers.tick(now)
         if now - self._swept_at >= _SWEEP_INTERVAL_S:
             self._swept_at = now
             self._parts.expire(now)

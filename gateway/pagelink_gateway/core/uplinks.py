@@ -7,6 +7,7 @@ from typing import NamedTuple
 from pagelink_protocol import backlog, batches, messages
 from pagelink_protocol.channels import description_hash
 from pagelink_protocol.errors import Drop, FormatError, Refused
+from pagelink_protocol.firmware_messages import Firmware, FirmwareReport, Update
 from pagelink_protocol.frames import FrameType
 from pagelink_protocol.key_messages import KEY_PART_LENGTH, KeyRequest
 
@@ -23,7 +24,9 @@ from .batch import (
     Opened,
     Reopened,
     Report,
+    Reported,
     Stated,
+    UpdateStated,
     make_record,
 )
 from .gathering import Gathering
@@ -168,6 +171,35 @@ def _key_request(session: LiveSession, body: bytes, batch: Gathering, now: float
     return position
 
 
+def _firmware(session: LiveSession, body: bytes, batch: Gathering, now: float) -> int:
+    position, reset_cause, part = Firmware.decode(body)
+    _stated(session)
+    facts, report = session.facts, session.report_so_far
+    if position == len(report):
+        report += part
+    if not report.startswith(part, position) or len(report) > report[0]:
+        raise Refused(Drop.MALFORMED)
+    session.report_so_far = report
+    if position + len(part) < report[0]:
+        batch.reports.append(Report(facts))
+        return position
+    try:
+        FirmwareReport.decode(report)
+    except Refused as refused:
+        # It is acknowledged all the same, since the node's readings wait behind it.
+        batch.count_drop(refused.reason, facts.link_name, now, facts.node_id)
+        report = b""
+    batch.reports.append(Reported(facts, report, reset_cause))
+    return position
+
+
+def _update(session: LiveSession, body: bytes, batch: Gathering, now: float) -> int:
+    update, sequence = Update.decode(body), session.highest_sequence
+    _stated(session)
+    batch.reports.append(UpdateStated(session.facts, update, sequence, session.turn_s))
+    return sequence
+
+
 def _stated(session: LiveSession) -> messages.State:
     if session.facts.state is None:
         raise Refused(Drop.NOT_OPEN)
@@ -206,4 +238,6 @@ HANDLERS: dict[FrameType, Handler] = {
     FrameType.BOOT: Handler(_boot, in_order=True),
     FrameType.CLOCK: Handler(_clock, in_order=True),
     FrameType.KEY_REQUEST: Handler(_key_request),
+    FrameType.FIRMWARE: Handler(_firmware),
+    FrameType.UPDATE: Handler(_update, in_order=True),
 }

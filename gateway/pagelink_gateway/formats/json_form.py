@@ -69,7 +69,8 @@ def to_json(value: object) -> Any:
 def json_pieces(value: object) -> Iterator[str]:
     """The JSON text, made one node or reading at a time so that other work can go on between."""
     if isinstance(value, Overview | Update):
-        rest = to_json(replace(value, nodes=()))
+        whole: Any = value
+        rest = to_json(replace(whole, nodes=()))
         del rest["nodes"]
         yield '{"nodes": '
         yield from json_pieces(value.nodes)

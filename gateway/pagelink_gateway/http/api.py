@@ -12,7 +12,13 @@ from pagelink_protocol.identity import Identity
 
 from ..core.directory import Version
 from ..errors import UserError
-from ..formats.json_form import RECEIPT_HEADER, BackupReceipt, CommandRequest, RotationRequest
+from ..formats.json_form import (
+    RECEIPT_HEADER,
+    BackupReceipt,
+    CommandRequest,
+    RotationRequest,
+    UpdateRequest,
+)
 from ..formats.names import quoted
 from ..formats.node_list import MAX_NODES_WITHOUT_PAUSE, MAX_ROWS
 from ..formats.times_and_ids import parse_time
@@ -27,6 +33,8 @@ _COMMAND_BYTES = 128 << 10
 _WITH_SCHEMA_BYTES = 3 << 20
 """Room for the largest schema, in hex."""
 _NAMES_BYTES = 512 << 10
+_UPDATE_BYTES = 10 << 20
+"""Room for the most names, and for the largest images and schema in hex."""
 _IMPORT_BYTES = 64 << 20
 _USE_IMPORT = " For a long list, use `pagelink node import` or POST /api/v1/import."
 
@@ -77,6 +85,7 @@ class Api:
         self._one_list_at_a_time = asyncio.Lock()
         self._one_import_at_a_time = asyncio.Lock()
         self._one_rotation_at_a_time = asyncio.Lock()
+        self._one_update_at_a_time = asyncio.Lock()
 
     def routes(self) -> list[web.RouteDef]:
         node = "/api/v1/nodes/{name}"
@@ -99,6 +108,10 @@ class Api:
             web.delete(f"{node}/schema", self._set_schema),
             web.post(f"{node}/commands", self._send),
             web.get("/api/v1/commands/{id}", self._command),
+            web.post("/api/v1/updates", self._start_update),
+            web.get("/api/v1/updates", self._list_updates),
+            web.get("/api/v1/updates/{id}", self._show_update),
+            web.post("/api/v1/updates/{id}/cancel", self._cancel_update),
             web.get("/api/v1/backup", self._backup, allow_head=False),
             web.post("/api/v1/backup", self._confirm_backup),
         ]
@@ -108,7 +121,7 @@ class Api:
         return await self._reply(request, await self._operator.status(query))
 
     async def _features(self, request: web.Request) -> web.StreamResponse:
-        return await self._reply(request, ["forward_secret"])
+        return await self._reply(request, ["forward_secret", "updates"])
 
     async def _readings(self, request: web.Request) -> web.StreamResponse:
         query = ReadingQuery(**_parameters(request, _READING_PARAMETERS))
@@ -216,6 +229,25 @@ class Api:
     async def _command(self, request: web.Request) -> web.StreamResponse:
         return await self._reply(
             request, await self._operator.command(_count(request.match_info["id"]))
+        )
+
+    async def _start_update(self, request: web.Request) -> web.StreamResponse:
+        async with self._one_update_at_a_time:
+            asked = parse(UpdateRequest, await self._bodies.read(request, _UPDATE_BYTES))
+            update = await self._operator.start_update(asked.nodes, asked.images, asked.schema)
+        return await self._reply(request, update, 202)
+
+    async def _list_updates(self, request: web.Request) -> web.StreamResponse:
+        return await self._reply(request, await self._operator.list_updates())
+
+    async def _show_update(self, request: web.Request) -> web.StreamResponse:
+        options = _parameters(request, {"limit": _count})
+        update = await self._operator.show_update(_count(request.match_info["id"]), **options)
+        return await self._reply(request, update)
+
+    async def _cancel_update(self, request: web.Request) -> web.StreamResponse:
+        return await self._reply(
+            request, await self._operator.cancel_update(_count(request.match_info["id"]))
         )
 
     async def _backup(self, request: web.Request) -> web.StreamResponse:

@@ -9,7 +9,7 @@ from collections.abc import Container
 from aiohttp import web
 from aiohttp.typedefs import Handler, Middleware
 
-from ..errors import NotFound, StoreError, UserError
+from ..errors import NotFound, StoreError, UpdateRefused, UserError
 
 _HEADERS = {
     "Cache-Control": "no-store",
@@ -39,6 +39,8 @@ def guard(token: str, open_paths: Container[str]) -> Middleware:
             return refusal
         try:
             return await handler(request)
+        except UpdateRefused as error:
+            return web.json_response({"error": str(error), "code": error.code}, status=400)
         except UserError as error:
             return _error(_STATUS.get(type(error), 400), str(error))
         except web.HTTPException as error:

@@ -38,6 +38,7 @@ class Metrics:
         with suppress(StoreError):
             metrics += _of_the_store(await self._gateway.operator.status(StatusQuery(limit=0)))
             metrics += _of_the_radios((await self._gateway.operator.signals())[:_MOST_SIGNALS])
+            metrics += _of_updates(*await self._gateway.operator.update_counts())
         registry = CollectorRegistry()
         registry.register(_Snapshot(metrics))
         ProcessCollector(registry=registry)
@@ -70,6 +71,7 @@ def _of_this_gateway(health: Health) -> Iterator[Metric]:
     yield _counter("readings", "Readings stored", health.readings)
     yield _counter("handshakes", "Handshakes begun", health.handshakes)
     yield _counter("commits", "Group commits", health.commits)
+    yield _counter("update_bytes", "Bytes of images sent to nodes", health.update_bytes)
     yield _labelled(CounterMetricFamily, "drops", "Frames dropped", "reason", health.drops)
     yield _gauge("sessions", "Live sessions", health.sessions)
     yield _gauge("queued_frames", "Frames that wait for a commit", health.queued)
@@ -87,6 +89,13 @@ def _of_the_radios(signals: list[Signal]) -> Iterator[Metric]:
     ):
         if values:
             yield _labelled(GaugeMetricFamily, name, meaning, "node", values)
+
+
+def _of_updates(updates: Mapping[str, int], nodes: Mapping[str, int]) -> Iterator[Metric]:
+    yield _labelled(GaugeMetricFamily, "updates", "Updates in the store", "state", updates)
+    yield _labelled(
+        GaugeMetricFamily, "update_nodes", "Nodes in unfinished updates", "state", nodes
+    )
 
 
 def _of_the_store(overview: Overview) -> Iterator[Metric]:

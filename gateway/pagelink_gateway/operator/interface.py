@@ -9,6 +9,8 @@ from typing import Self
 
 from pagelink_protocol.identity import Identity
 
+from ..errors import UpdateRefused, UserError
+from ..formats.names import quoted
 from ..model import (
     Command,
     ImageFile,
@@ -31,6 +33,23 @@ MAX_NODES_PER_UPDATE = 10_000
 MAX_IMAGE_BYTES = 1 << 20
 IMAGES_PER_RELEASE = 2
 _RESULT_POLL_S = 0.05
+
+
+def check_image_limits(files: Sequence[ImageFile]) -> None:
+    if len(files) > IMAGES_PER_RELEASE:
+        raise UpdateRefused(
+            f"A release has {IMAGES_PER_RELEASE} images, one for each slot, not {len(files):,}.",
+            "too_many_files",
+        )
+    for file in files:
+        if len(file.data) > MAX_IMAGE_BYTES:
+            limit = f"{MAX_IMAGE_BYTES >> 20} MB"
+            raise UpdateRefused(f"{quoted(file.name)} is larger than {limit}.", "too_large")
+
+
+def check_update_names(names: Sequence[str]) -> None:
+    if not 1 <= len(names) <= MAX_NODES_PER_UPDATE:
+        raise UserError(f"Name 1 to {MAX_NODES_PER_UPDATE:,} nodes to update.")
 
 
 class Operator(ABC):

@@ -16,6 +16,7 @@ from ..events import FirmwareChanged
 from ..location import Location
 from ..model import (
     Command,
+    ImageFile,
     NewKey,
     NewNode,
     Node,
@@ -26,13 +27,27 @@ from ..model import (
     Rotation,
     Schema,
     StatusQuery,
+    Update,
     Values,
 )
-from ..store import backup, commands, keys, nodes, readings, rotation, status
+from ..payloads.schemas import check_schema
+from ..store import (
+    backup,
+    commands,
+    keys,
+    nodes,
+    readings,
+    releases,
+    rotation,
+    status,
+    update_ends,
+    update_start,
+    update_views,
+)
 from ..store.database import Bookkeeping, Database
 from ..store.signals import Signal, weakest_first
 from ..store.worker import Worker
-from .interface import COMMAND_LIFETIME_S, MAX_NAMED_ROTATIONS, Operator
+from .interface import COMMAND_LIFETIME_S, MAX_NAMED_ROTATIONS, Operator, check_update_names
 
 
 class LocalOperator(Operator):
@@ -123,7 +138,11 @@ class LocalOperator(Operator):
 
     async def firmware_of_all(self) -> list[FirmwareChanged]:
         """What the latest event about each node would hold. Far cheaper than `status`."""
-        raise NotImplementedError
+        return await self._reader.read(lambda db, _: update_views.of_all_nodes(db, clock.now()))
+
+    async def update_counts(self) -> tuple[dict[str, int], dict[str, int]]:
+        """By state: all updates, and the nodes of those that are unfinished."""
+        return await self._reader.read(lambda db, _: update_views.counts(db))
 
     async def signals(self) -> list[Signal]:
         """Of the nodes that a bridge has measured, the weakest first."""
@@ -154,6 +173,37 @@ class LocalOperator(Operator):
         # No gateway may be running to notice.
         await self._writer.write(lambda db, books: commands.expire(db, books, clock.now()))
         return await self._reader.read(lambda db, _: commands.load(db, command_id))
+
+    async def knows_updates(self) -> bool:
+        return True
+
+    async def start_update(
+        self, names: Sequence[str], images: Sequence[ImageFile], schema: Schema | None = None
+    ) -> Update:
+        check_update_names(names)
+        release = await asyncio.to_thread(releases.read_release, images)
+        if schema is not None:
+            await asyncio.to_thread(check_schema, schema)
+        update_id = await self._writer.write(
+            lambda db, books: update_start.start(
+                db, books, names, *release, schema, clock.now().wall
+            )
+        )
+        return await self.show_update(update_id)
+
+    async def list_updates(self) -> list[Update]:
+        return await self._reader.read(lambda db, _: update_views.list_updates(db, clock.now()))
+
+    async def show_update(self, update_id: int, limit: int | None = None) -> Update:
+        return await self._reader.read(
+            lambda db, _: update_views.load(db, update_id, limit, clock.now())
+        )
+
+    async def cancel_update(self, update_id: int) -> Update:
+        await self._writer.write(
+            lambda db, books: update_ends.cancel(db, books, update_id, clock.now().wall)
+        )
+        return await self.show_update(update_id)
 
     async def backup(self, path: Path) -> None:
         taken_at = await self.copy(path)

@@ -43,7 +43,7 @@ from ..model import (
     Update,
     Values,
 )
-from .interface import COMMAND_LIFETIME_S, Operator
+from .interface import COMMAND_LIFETIME_S, Operator, check_image_limits, check_update_names
 
 T = TypeVar("T")
 _TIMEOUT = aiohttp.ClientTimeout(connect=10, sock_read=600)
@@ -123,6 +123,8 @@ class RemoteOperator(Operator):
     async def start_update(
         self, names: Sequence[str], images: Sequence[ImageFile], schema: Schema | None = None
     ) -> Update:
+        check_update_names(names)
+        check_image_limits(images)
         await self._require_updates()
         asked = json.dumps(to_json(UpdateRequest(tuple(names), tuple(images), schema)))
         return await self._call(Update, "POST", "updates", io.BytesIO(asked.encode()))

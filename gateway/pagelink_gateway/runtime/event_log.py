@@ -5,7 +5,17 @@ from collections import Counter
 
 from pagelink_protocol.errors import Drop
 
-from ..events import Alarm, Connected, Dropped, Event, KeyRotated, OldCounter
+from ..events import (
+    Alarm,
+    Connected,
+    Dropped,
+    Event,
+    KeyRotated,
+    OldCounter,
+    UpdateChanged,
+    UpdateOutcome,
+)
+from ..model import NodeUpdateState, UpdateState
 
 WINDOW_S = 60.0
 LINES_PER_KIND = 5
@@ -36,6 +46,21 @@ class EventLog:
             case OldCounter(node, counter) if self._admits("old counters"):
                 causes = "a replay, a clone, or erased storage"
                 _log.warning("%s sent the old counter %d: %s", node, counter, causes)
+            case UpdateChanged(update_id, version, board, state, reason):
+                failed = state in (UpdateState.HALTED, UpdateState.FAILED)
+                _log.log(
+                    logging.WARNING if failed else logging.INFO,
+                    "update %d, to %s for %s: %s%s",
+                    *(update_id, version, board, state, reason and f". {reason}"),
+                )
+            case UpdateOutcome(update) if self._admits(f"updated nodes, {update.state}"):
+                failed = update.state not in (NodeUpdateState.DONE, NodeUpdateState.CANCELLED)
+                _log.log(
+                    logging.WARNING if failed else logging.INFO,
+                    "%s in update %d, to %s: %s%s",
+                    *(update.node, update.update_id, update.version, update.state),
+                    update.reason and f". {update.reason}",
+                )
 
     def tick(self, now: float) -> None:
         if now - self._window_start < WINDOW_S:

@@ -128,6 +128,7 @@ class Gateway:
             drops={str(reason): count for reason, count in totals.drops.items()},
             sessions=self._core.live_sessions,
             queued=self._core.queued,
+            update_bytes=self._core.update_bytes,
         )
 
     async def _load(self) -> None:

@@ -1,6 +1,6 @@
 """What a gateway does now and then: saying that it runs, watching its clock, and deleting.
 
-It starts the rotations that are due, too.
+It starts the rotations that are due, too, and gives up on the silent nodes of an update.
 """
 
 import asyncio
@@ -14,7 +14,7 @@ from .. import clock
 from ..errors import StoreError
 from ..formats.times_and_ids import format_time
 from ..links import Link
-from ..store import indexes, outboxes, retention, status, timekeeping
+from ..store import indexes, outboxes, retention, status, timekeeping, update_ends
 from ..store.database import Bookkeeping, Database
 from ..store.worker import Worker
 from .progress import wait_at_most
@@ -44,6 +44,7 @@ class Housekeeping:
         self._retention_s = retention_s
         self._schedule = RotationSchedule(writer, rotation_s) if rotation_s else None
         self._due = asyncio.Event()
+        self._started = clock.steady()
         self._wall_offset = clock.now().wall_offset
 
     async def prepare(self) -> None:
@@ -130,6 +131,7 @@ class Housekeeping:
             commands = await self._in_any_room(
                 lambda db, books: retention.prune_commands(db, books, cutoff, clock.now())
             )
+            await self._in_any_room(lambda db, _: update_ends.prune(db, cutoff))
         finally:
             if readings or commands:
                 _log.info(
@@ -152,6 +154,7 @@ class Housekeeping:
         links = [link.status for link in self._links]
         status.report_presence(db, self._id, self._name, links, clock.now())
         self._keep_outboxes(db, books)
+        update_ends.give_up_on_lost_nodes(db, books, clock.now(), clock.steady() - self._started)
 
     def _withdraw(self, db: Database, _: Bookkeeping) -> None:
         status.withdraw_presence(db, self._id)

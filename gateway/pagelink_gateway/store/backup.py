@@ -7,17 +7,27 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
+from .. import clock
 from ..core.directory import Version
 from ..errors import StoreError, UserError
 from ..formats.private_files import new_private_file
-from . import carry_over, results, rotation
+from . import carry_over, results, rotation, update_ends
 from .database import Database
 from .migrating import migrate, new_epoch
 from .sqlite import Sqlite
 
 _SQLITE_MAGIC = b"SQLite format 3\0"
 _NOT_COPIED = ("store", "gateways", "clocks", "reset_tokens")
-_COUNTERS = ("revision", "command_revision", "last_reading", "last_command", "last_result", "ticks")
+_COUNTERS = (
+    "revision",
+    "command_revision",
+    "last_reading",
+    "last_command",
+    "last_result",
+    "ticks",
+    "update_revision",
+    "last_update",
+)
 
 
 def back_up(db: Database, path: Path) -> Version:
@@ -64,6 +74,7 @@ def restore(db: Database, path: Path, *, exact: bool = False) -> list[str]:
         else:
             notes = carry_over.carry_over(db, books, present)
         results.end_all_after_restore(db, books)
+        update_ends.halt_all_after_restore(db, books, clock.now().wall)
         db.run("UPDATE outboxes SET held_until = 0")
     return notes
 

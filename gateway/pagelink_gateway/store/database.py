@@ -11,6 +11,7 @@ from typing import Any
 
 Row = tuple[Any, ...]
 _MAX_ROWS_PER_INSERT = 512
+_VALUES_PER_QUERY = 512
 
 
 @dataclass(slots=True)
@@ -27,6 +28,8 @@ class Bookkeeping:
     last_result: int
     ticks: int
     last_pruned: int
+    update_revision: int
+    last_update: int
 
 
 _BOOKS_COLUMNS = [field.name for field in fields(Bookkeeping)]
@@ -89,6 +92,14 @@ class Database(ABC):
     def is_among(self, key: str, query: str) -> str:
         """A condition that is met by looking up each value that the query gives."""
         return f"{key} IN ({query})"
+
+    def rows_among(self, sql: str, values: Sequence[object]) -> list[Row]:
+        """For a query that ends in IN, and any number of distinct values."""
+        found: list[Row] = []
+        for start in range(0, len(values), _VALUES_PER_QUERY):
+            part = values[start : start + _VALUES_PER_QUERY]
+            found += self.rows(f"{sql} ({','.join('?' * len(part))})", *part)
+        return found
 
     def row(self, sql: str, *parameters: object) -> Row | None:
         return next(iter(self.rows(sql, *parameters)), None)

@@ -42,6 +42,16 @@ def announce_change(db: Database, books: Bookkeeping, node_id: int) -> None:
     db.run("UPDATE nodes SET revision = ? WHERE node_id = ?", books.revision, node_id)
 
 
+def announce_firmware(db: Database, books: Bookkeeping, node_id: int) -> None:
+    """What the node runs has changed, or the state of its update."""
+    books.update_revision += 1
+    db.insert(
+        "firmware (node_id, revision)",
+        [(node_id, books.update_revision)],
+        "ON CONFLICT (node_id) DO UPDATE SET revision = excluded.revision",
+    )
+
+
 def load_directory(
     db: Database, books: Bookkeeping, since: Version | None, awaited: frozenset[int]
 ) -> Directory:

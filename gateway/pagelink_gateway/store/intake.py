@@ -20,17 +20,21 @@ from ..core.batch import (
     Outcome,
     Reopened,
     Report,
+    Reported,
     Stated,
+    UpdateStated,
 )
-from ..core.directory import Directory
+from ..core.directory import Directory, Version
 from ..core.live_session import SessionFacts
 from ..core.recall import LostSession
 from ..core.tally import Tally
+from ..core.update_plan import UpdateNews
 from ..events import KeyRotated
 from . import (
     backlogs,
     commands,
     counters,
+    firmware_reports,
     keys,
     losses,
     one_way,
@@ -39,6 +43,8 @@ from . import (
     results,
     rotation,
     streams,
+    update_steps,
+    update_views,
 )
 from .database import Bookkeeping, Database
 from .directory import load_directory
@@ -50,10 +56,14 @@ class Intake:
     def __init__(self, db: Database, gateway_id: str = "") -> None:
         self._db, self._gateway_id = db, gateway_id
         self._waiting: commands.Waiting | None = None
+        self._updates_seen = Version("", 0)
+        self._core_has_tasks = False
 
     def directory(self, now: Moment) -> Directory:
         with self._db.reading() as books:
             self._waiting = commands.load_waiting(self._db, books, self._waiting, now)
+            self._updates_seen = Version(books.epoch, books.update_revision)
+            self._core_has_tasks = False
             return load_directory(self._db, books, None, self._waiting.nodes)
 
     def lost_sessions(self) -> list[LostSession]:
@@ -66,13 +76,21 @@ class Intake:
 
         `must_write` is to learn whether a store that has failed works again.
         """
+        outcome, books = self._commit(batch, now, must_write)
+        if outcome.update_news is not None:
+            self._updates_seen = Version(books.epoch, books.update_revision)
+            self._core_has_tasks = True
+        outcome.last_reading, outcome.last_result = books.last_reading, books.last_result
+        return outcome
+
+    def _commit(self, batch: Batch, now: Moment, must_write: bool) -> tuple[Outcome, Bookkeeping]:
         db = self._db
-        if not (batch or must_write) and batch.tally is None:
+        if not (batch or must_write or batch.progress) and batch.tally is None:
             with db.reading() as books:
                 waiting = self._waiting = commands.load_waiting(db, books, self._waiting, now)
                 if waiting.first_expiry > now.steady:
                     changes = load_directory(db, books, batch.version, waiting.nodes)
-                    return Outcome(changes, books.last_reading, books.last_result)
+                    return Outcome(changes, update_news=self._update_news(books, now)), books
         with db.writing() as books:
             books.ticks += must_write
             waiting = commands.load_waiting(db, books, self._waiting, now)
@@ -80,6 +98,7 @@ class Intake:
             batch = _refuse_revoked(batch, outcome, now)
             _store_readings(db, books, batch, outcome, now)
             one_way.commit(db, books, batch.one_way, outcome, now)
+            update_steps.note_progress(db, batch.progress, now)
             _store_reports(db, books, batch, outcome, now)
             for report in batch.reports:
                 if isinstance(report, Stated) and report.if_lost is not None:
@@ -91,9 +110,13 @@ class Intake:
             _store_counters(db, batch, outcome, now)
             waiting = commands.load_waiting(db, books, waiting, now)
             outcome.directory = load_directory(db, books, batch.version, waiting.nodes)
+            outcome.update_news = self._update_news(books, now)
         self._waiting = waiting
-        outcome.last_reading, outcome.last_result = books.last_reading, books.last_result
-        return outcome
+        return outcome, books
+
+    def _update_news(self, books: Bookkeeping, now: Moment) -> UpdateNews | None:
+        whole = not self._core_has_tasks
+        return update_views.load_news(self._db, books, self._updates_seen, now, whole=whole)
 
 
 def _refuse_revoked(batch: Batch, outcome: Outcome, now: Moment) -> Batch:
@@ -140,6 +163,13 @@ def _store_reports(
                 streams.note_state(db, books, session, state, outcome, now)
                 if session.forward_secret:
                     rotation.note_state(db, books, session, state)
+                if session.session_id not in outcome.unanswered:
+                    firmware_reports.note_state(db, books, session, outcome, now)
+            case Reported():
+                firmware_reports.note_report(db, books, report, outcome, now)
+            case UpdateStated(session, update, sequence):
+                answer = update_steps.note_update(db, books, report, now)
+                outcome.update_answers[session.session_id, sequence] = update, answer
             case KeyFetched(session, generation):
                 rotation.note_sent(db, session, generation)
             case Described(session, description):

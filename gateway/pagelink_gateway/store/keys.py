@@ -6,23 +6,33 @@ from typing import NamedTuple, Protocol, TypeVar
 
 from pagelink_protocol.channels import decode_description
 from pagelink_protocol.errors import FormatError
+from pagelink_protocol.firmware_messages import MAX_BOARD_NAME
 from pagelink_protocol.frames import TAG_LENGTHS
 from pagelink_protocol.identity import Identity
 from pagelink_protocol.keys import KEY_LENGTHS, RootKey
+from pagelink_protocol.versions import Version
 
 from ..errors import UserError
-from ..model import NewKey
+from ..model import FirmwareLabel, NewKey
 from ..payloads.schemas import check_schema
 from .database import Bookkeeping, Database
-from .directory import announce_change
+from .directory import announce_change, announce_firmware
 from .fingerprints import fingerprint
 from .payload_formats import put_description, put_schema
+from .releases import is_board_name
 
 MAX_UNHEARD_KEYS = 4
 KEYS = (
     "keys (node_id, generation, secret, tag_length, one_way, created, schema_id, forward_secret,"
     " made_revision)"
 )
+# For `nodes n`. Of a node's valid keys only the oldest can have been heard.
+JOIN_KEY_IN_USE = """
+    JOIN keys k ON k.node_id = n.node_id AND k.generation = (
+        SELECT COALESCE(MIN(CASE heard WHEN 1 THEN generation END), MAX(generation))
+        FROM keys WHERE node_id = n.node_id AND secret IS NOT NULL
+    )
+"""
 
 
 class _Valid(Protocol):
@@ -94,6 +104,12 @@ def add_key(db: Database, books: Bookkeeping, node_id: int, new: NewKey, now: fl
             node_id,
             generation,
         )
+    if new.one_way and new.firmware:
+        db.run(
+            "UPDATE keys SET firmware_version = ?, board = ? WHERE node_id = ? AND generation = ?",
+            *(*_checked_label(new.firmware), node_id, generation),
+        )
+        announce_firmware(db, books, node_id)
     unheard = [
         (older, secret)
         for older, secret, heard, _, replaces in held
@@ -132,7 +148,36 @@ def note_heard(db: Database, books: Bookkeeping, node_id: int, generation: int) 
         _revoke_older(db, node_id, generation, replaces)
         db.run("DELETE FROM pruned_tags WHERE node_id = ? AND generation < ?", node_id, generation)
         announce_change(db, books, node_id)
+        if replaces is None:
+            announce_firmware(db, books, node_id)
     return Heard(fingerprint(secret), replaces)
+
+
+def schema_of(db: Database, node_id: int) -> str | None:
+    schema_id: str | None = db.value(
+        f"SELECT k.schema_id FROM nodes n {JOIN_KEY_IN_USE} WHERE n.node_id = ?", node_id
+    )
+    return schema_id
+
+
+def assign_schema(
+    db: Database, books: Bookkeeping, node_id: int, schema_id: str | None, correct: bool = False
+) -> None:
+    """Stored readings keep their schema if they have one, unless they are to be corrected."""
+    if correct:
+        db.run("DELETE FROM earlier_schemas WHERE node_id = ?", node_id)
+    else:
+        db.run(
+            "INSERT INTO earlier_schemas (node_id, generation, last_position, schema_id)"
+            " SELECT node_id, generation, ?, schema_id FROM keys"
+            " WHERE node_id = ? AND secret IS NOT NULL AND schema_id IS NOT NULL"
+            " ON CONFLICT DO NOTHING",
+            books.last_reading,
+            node_id,
+        )
+    which = "" if correct else " AND (secret IS NOT NULL OR schema_id IS NULL)"
+    db.run(f"UPDATE keys SET schema_id = ? WHERE node_id = ?{which}", schema_id, node_id)
+    announce_change(db, books, node_id)
 
 
 def export(db: Database, node_id: int) -> Identity:
@@ -193,6 +238,15 @@ def _revoke_older(db: Database, node_id: int, generation: int, replaces: str | N
     )
     for (dropped,) in retired if replaces is None else retired[1:-1]:
         change("retired = NULL", dropped)
+
+
+def _checked_label(label: FirmwareLabel) -> tuple[str, str]:
+    if not is_board_name(label.board):
+        raise UserError(f"A board's name is 1 to {MAX_BOARD_NAME} bytes of printable text.")
+    try:
+        return str(Version.parse(label.version)), label.board
+    except FormatError as error:
+        raise UserError(str(error)) from None
 
 
 def _check(new: NewKey) -> None:

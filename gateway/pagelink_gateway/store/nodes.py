@@ -10,21 +10,21 @@ from typing import NamedTuple, TypeVar
 from pagelink_protocol.frames import NODE_IDS
 from pagelink_protocol.identity import Identity
 
+from .. import clock
 from ..errors import NotFound, UserError
 from ..events import Alarm
 from ..formats.names import check_node_name, normal_form, quoted
 from ..formats.times_and_ids import format_node_id
 from ..model import Key, NewKey, NewNode, Node, RotationState, Schema
 from ..payloads.schemas import check_schema
-from . import keys, results
+from . import keys, results, update_states
 from .database import Bookkeeping, Database, Row
-from .directory import announce_change
+from .directory import announce_firmware
 from .fingerprints import fingerprint
 from .payload_formats import Codecs, put_schema
 
 T = TypeVar("T")
 MAX_NODES = 1_000_000
-_VALUES_PER_QUERY = 512
 _NODES = "nodes (node_id, name, created, revision)"
 _REVIVE = """
     ON CONFLICT (node_id) DO UPDATE
@@ -75,6 +75,16 @@ def find(db: Database, name: str, *, or_removed: bool = False) -> int:
     if found is None:
         raise NotFound(f"There is no node {quoted(name)}. `pagelink node list` shows them all.")
     return found
+
+
+def find_all(db: Database, names: Sequence[str]) -> list[int]:
+    """As `find`, with each node once."""
+    asked = list(dict.fromkeys(map(normal_form, names)))
+    query = "SELECT name, node_id FROM nodes WHERE removed = 0 AND name IN"
+    found: dict[str, int] = dict(
+        db.rows_among(query, [name for name in asked if name.isprintable()])
+    )
+    return list(dict.fromkeys(found.get(name) or find(db, name) for name in asked))
 
 
 def load_all(db: Database) -> list[Node]:
@@ -153,6 +163,8 @@ def replace(db: Database, books: Bookkeeping, name: str, key: NewKey, now: float
     keys.revoke_all(db, books, node_id)
     keys.add_key(db, books, node_id, key, now)
     results.abandon_sent(db, books, node_id, "the node was replaced")
+    if db.run("UPDATE firmware SET report = NULL, stream = NULL WHERE node_id = ?", node_id):
+        announce_firmware(db, books, node_id)
     return load(db, node_id)
 
 
@@ -161,31 +173,16 @@ def remove(db: Database, books: Bookkeeping, name: str) -> None:
     keys.revoke_all(db, books, node_id)
     db.run("UPDATE nodes SET removed = 1 WHERE node_id = ?", node_id)
     results.end_open(db, books, "the node was removed", "node_id = ?", node_id)
+    update_states.drop_node(db, books, node_id, clock.now().wall)
 
 
 def set_schema(
     db: Database, books: Bookkeeping, name: str, schema: Schema | None, correct: bool = False
 ) -> Node:
-    """Stored readings keep their schema if they have one, unless they are to be corrected."""
     node_id = find(db, name)
     if schema is not None:
         check_schema(schema)
-    if correct:
-        db.run("DELETE FROM earlier_schemas WHERE node_id = ?", node_id)
-    else:
-        db.run(
-            "INSERT INTO earlier_schemas (node_id, generation, last_position, schema_id)"
-            " SELECT node_id, generation, ?, schema_id FROM keys"
-            " WHERE node_id = ? AND secret IS NOT NULL AND schema_id IS NOT NULL"
-            " ON CONFLICT DO NOTHING",
-            books.last_reading,
-            node_id,
-        )
-    which = "" if correct else " AND (secret IS NOT NULL OR schema_id IS NULL)"
-    db.run(
-        f"UPDATE keys SET schema_id = ? WHERE node_id = ?{which}", put_schema(db, schema), node_id
-    )
-    announce_change(db, books, node_id)
+    keys.assign_schema(db, books, node_id, put_schema(db, schema), correct)
     return load(db, node_id)
 
 
@@ -200,12 +197,8 @@ def _check_room(db: Database, more: int) -> None:
 
 def _look_up(db: Database, column: str, values: Sequence[T], *, live: bool) -> set[T]:
     """Those of the values that a node has, or that one has that is not removed."""
-    found: set[T] = set()
-    for start in range(0, len(values), _VALUES_PER_QUERY):
-        part = values[start : start + _VALUES_PER_QUERY]
-        condition = f"{column} IN ({','.join('?' * len(part))}){' AND removed = 0' * live}"
-        found.update(v for (v,) in db.rows(f"SELECT {column} FROM nodes WHERE {condition}", *part))
-    return found
+    query = f"SELECT {column} FROM nodes WHERE {'removed = 0 AND ' * live}{column} IN"
+    return {value for (value,) in db.rows_among(query, values)}
 
 
 def _unused_ids(db: Database, count: int, avoided: set[int]) -> list[int]:

@@ -12,6 +12,7 @@ from pagelink_protocol.one_way import WARN_FROM_SEQUENCE
 from ..clock import Moment
 from ..core import node_warnings
 from ..core.tally import NO_NODE
+from ..events import FirmwareChanged
 from ..model import (
     GatewayStatus,
     LinkDrops,
@@ -22,7 +23,7 @@ from ..model import (
     Reading,
     StatusQuery,
 )
-from . import nodes, outboxes, readings
+from . import keys, nodes, outboxes, readings, update_views
 from .database import Bookkeeping, Database
 from .losses import Account, Ledger
 
@@ -32,16 +33,11 @@ _CLONE_WARNING_S = 86_400.0
 _IDS_PER_QUERY = 512
 _SEEN = "last_seen, seen_steady, seen_boot"
 
-# Of a node's valid keys only the oldest can have been heard.
-_NODES = """
+_NODES = f"""
     SELECT n.node_id, n.name, n.heartbeat_s, k.one_way, k.mark, k.burnt, k.cloned,
         n.mtu, n.link_mtu, a.last_heard, a.heard_steady, a.heard_boot, a.link, a.gateway,
         a.frames, a.missed, a.sessions, a.rssi_dbm, a.snr_db
-    FROM nodes n
-    JOIN keys k ON k.node_id = n.node_id AND k.generation = (
-        SELECT COALESCE(MIN(CASE heard WHEN 1 THEN generation END), MAX(generation))
-        FROM keys WHERE node_id = n.node_id AND secret IS NOT NULL
-    )
+    FROM nodes n {keys.JOIN_KEY_IN_USE}
     LEFT JOIN activity a ON a.node_id = n.node_id
 """
 
@@ -147,9 +143,17 @@ def _statuses(
         drops[node_id][reason] += count
     latest = {reading.node_id: reading for reading in readings.latest(db, books, ids)}
     accounts = ledger.accounts(ids)
+    firmware = update_views.of_nodes(db, ids, now)
     statuses = []
     for node_id, row in zip(ids, rows, strict=True):
-        status = _status(row, accounts[node_id], dict(drops[node_id]), latest.get(node_id), now)
+        status = _status(
+            row,
+            accounts[node_id],
+            dict(drops[node_id]),
+            latest.get(node_id),
+            firmware[node_id],
+            now,
+        )
         if Drop.RETIRED_KEY in status.drops and _is_locked_out(db, row):
             status = replace(status, warnings=(*status.warnings, node_warnings.RETIRED_KEY))
         statuses.append(status)
@@ -171,7 +175,12 @@ def _is_locked_out(db: Database, row: _NodeRow) -> bool:
 
 
 def _status(
-    row: _NodeRow, account: Account, drops: dict[str, int], latest: Reading | None, now: Moment
+    row: _NodeRow,
+    account: Account,
+    drops: dict[str, int],
+    latest: Reading | None,
+    runs: FirmwareChanged,
+    now: Moment,
 ) -> NodeStatus:
     frames, missed, sessions = (max(0, n or 0) for n in (row.frames, row.missed, row.sessions))
     return NodeStatus(
@@ -194,6 +203,8 @@ def _status(
         reboots=account.reboots,
         rssi_dbm=row.rssi_dbm,
         snr_db=row.snr_db,
+        firmware=runs.firmware,
+        update=runs.update,
     )
 
 

@@ -1,0 +1,136 @@
+"""Checking that files are a release, and that a release suits a node.
+
+This only spares a node a useless transfer. The gateway has no key to check a signature with.
+"""
+
+from collections.abc import Sequence
+from hashlib import sha256
+from typing import NamedTuple
+
+from pagelink_protocol.firmware_messages import MAX_BOARD_NAME, FirmwareReport, UpdateStatus
+from pagelink_protocol.images import BadImageError, FirmwareImage
+from pagelink_protocol.versions import Version
+
+from ..errors import UpdateRefused
+from ..formats.names import quoted
+from ..model import ImageFile
+from ..operator.interface import check_image_limits
+from . import update_reasons as reasons
+from .update_reasons import Reason
+
+BOARDS_WITH_SLOTS = frozenset({"microbit", "nrf52840-dk", "nucleo-f4"})
+_STORAGE_LENGTH = 7
+_STORAGE_PARTS = {
+    "storage format": slice(0, 1),
+    "forward secrecy": slice(1, 2),
+    "key length": slice(2, 3),
+    "flash layout": slice(3, 7),
+}
+_SHARED = {
+    "version": "version",
+    "security_counter": "security counter",
+    "board": "board",
+    "storage": "storage",
+    "signer_id": "signing key",
+}
+
+
+class Release(NamedTuple):
+    """As the table of updates has it."""
+
+    digest: bytes
+    version: str
+    board: str
+    signer_id: bytes | None
+    storage: bytes
+    slot0_bytes: int
+    slot1_bytes: int
+
+    def is_run_by(self, report: FirmwareReport | None) -> bool:
+        return report is not None and (str(report.version), report.board) == self[1:3]
+
+    def bytes_for(self, report: FirmwareReport | None) -> int:
+        runs_slot_1 = report and report.update_facts and report.update_facts.running_slot
+        return self.slot0_bytes if runs_slot_1 else self.slot1_bytes
+
+
+def read_release(files: Sequence[ImageFile]) -> tuple[Release, list[bytes]]:
+    """With its images, by slot. Or `UpdateRefused`."""
+    check_image_limits(files)
+    images = sorted(map(_read_image, files), key=lambda image: image.address)
+    if len({image.address for image in images}) < 2:
+        given = ("there is none", "there is only one", "both are for the same slot")[len(images)]
+        raise UpdateRefused(
+            f"A release has an image for each of the two slots, but {given}.", "missing_slot"
+        )
+    first, second = images
+    if odd := [
+        word for name, word in _SHARED.items() if getattr(first, name) != getattr(second, name)
+    ]:
+        raise UpdateRefused(
+            f"{quoted(files[0].name)} and {quoted(files[1].name)} are not of one release: "
+            f"they differ in {' and '.join(odd)}.",
+            "mismatched_images",
+        )
+    release = Release(
+        sha256(first.data + second.data).digest(),
+        *(str(first.version), first.board, first.signer_id, first.storage),
+        *(len(first.data), len(second.data)),
+    )
+    return release, [first.data, second.data]
+
+
+def is_board_name(name: str) -> bool:
+    return name.isprintable() and 1 <= len(name.encode()) <= MAX_BOARD_NAME
+
+
+def why_not_updatable(report: FirmwareReport | None) -> Reason | None:
+    if report is None:
+        return reasons.NO_REPORT
+    if report.update_facts is None:
+        return reasons.NO_SIGNING_KEY if report.board in BOARDS_WITH_SLOTS else reasons.NO_SLOTS
+    return None
+
+
+def why_unfit(release: Release, report: FirmwareReport | None) -> Reason | None:
+    """For a node that does not run the release. `report` is None if its firmware sends none."""
+    if report is None or (facts := report.update_facts) is None:
+        return why_not_updatable(report)
+    if report.board != release.board:
+        boards = f"it is for {quoted(release.board)}, and the node is {quoted(report.board)}"
+        return Reason("other_board", f"The release is for another board: {boards}.")
+    if release.signer_id is not None and release.signer_id != facts.signer_id:
+        ids = f"its signer is {release.signer_id.hex()}, and the node's is {facts.signer_id.hex()}"
+        return Reason("other_signer", f"The release is signed with another key: {ids}.")
+    if report.version > Version.parse(release.version):
+        versions = f"it is {release.version}, and the node runs {report.version}"
+        return Reason("older", f"The release is older than the node's firmware: {versions}.")
+    if odd := [n for n, at in _STORAGE_PARTS.items() if release.storage[at] != facts.storage[at]]:
+        return Reason(
+            "other_storage",
+            f"The release is for other storage: it differs from the node in {' and '.join(odd)}. "
+            "Build it with the options that the node was flashed with.",
+        )
+    if (length := release.bytes_for(report)) > facts.room:
+        sizes = f"it has {length:,} bytes, and the node has room for {facts.room:,}"
+        return Reason("too_large", f"The image is too large: {sizes}.")
+    return None
+
+
+def _read_image(file: ImageFile) -> FirmwareImage:
+    try:
+        image = FirmwareImage.decode(file.data)
+        if image.signature is None:
+            raise BadImageError(UpdateStatus.UNSIGNED)
+    except BadImageError as error:
+        code, fault = reasons.IMAGE_FAULTS[error.reason]
+        advice = " `pagelink sign` signs it." if error.reason is UpdateStatus.UNSIGNED else ""
+        raise UpdateRefused(f"{quoted(file.name)} {fault}.{advice}", code) from None
+    is_ours = is_board_name(image.board) and len(image.storage) == _STORAGE_LENGTH
+    if not is_ours or image.security_counter is None:
+        raise UpdateRefused(
+            f"{quoted(file.name)} is not an image from `pagelink release`: it lacks its board, "
+            "its storage or its security counter.",
+            "not_an_image",
+        )
+    return image
