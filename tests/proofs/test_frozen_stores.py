@@ -15,6 +15,15 @@ from support.processes import pagelink, status, stored
 FOLDERS = sorted(Path(__file__).with_name("frozen-stores").iterdir())
 
 
+def as_far_as(was, found):
+    """Without the fields that the sample does not have, such as sentences that may be reworded."""
+    return {
+        name: as_far_as(was[name], value) if name in ("firmware", "update") and value else value
+        for name, value in found.items()
+        if name in was
+    }
+
+
 @pytest.mark.parametrize("folder", FOLDERS, ids=lambda folder: folder.name)
 def test_its_readings_counts_and_pruned_tags_are_kept(folder, location, tmp_path):
     wanted = json.loads((folder / "expected.json").read_text())
@@ -24,7 +33,7 @@ def test_its_readings_counts_and_pruned_tags_are_kept(folder, location, tmp_path
     pagelink("restore", tmp_path / "backup.db", at=location)
     for found, name in ((stored(location), "readings"), (status(location)["nodes"], "nodes")):
         for row, was in zip(found, wanted[name], strict=True):
-            assert row.items() >= was.items()
+            assert as_far_as(was, row) == was
     if "keys" in wanted:
         nodes = json.loads(pagelink("node", "list", "--json", at=location))
         for node, was in zip(nodes, wanted["keys"], strict=True):
