@@ -50,6 +50,11 @@ class Firmware:
         return Version.parse(self.options.get("PAGELINK_FIRMWARE_VERSION", "0.0.0"))
 
     @property
+    def slot(self) -> int | None:
+        """None for an image that runs without a bootloader."""
+        return {"0": 0, "1": 1}.get(self.options.get("PAGELINK_SLOT", ""))
+
+    @property
     def baud(self) -> int:
         return int(self.options["PAGELINK_BAUD"])
 
@@ -149,19 +154,15 @@ def check_can_exchange(*, one_way: bool, forward_secret: bool | None) -> None:
         )
 
 
-def check_can_be_updated(board: Board, *, one_way: bool = False, keyless: bool = False) -> None:
+def check_can_be_updated(board: Board, *, one_way: bool = False) -> None:
+    """Before anything is built. CMake refuses what only the program's own options show."""
     if board.arch == "avr":
         reason = f"The {board.title} has an AVR, with no room for our bootloader and two images"
     elif one_way:
         reason = "A one-way node hears nothing"
-    elif keyless:
-        reason = "This program is no node and has no key"
     else:
         return
-    raise UserError(
-        f"{reason}, so it cannot be updated over the link. Change its firmware by cable, with "
-        "`pagelink flash` and no signing key."
-    )
+    raise cmake.not_updatable(reason)
 
 
 def build_firmware(
@@ -251,12 +252,6 @@ def build_firmware(
     unused = cmake.unread_options(*project) if options else set()
     cache = cmake.cache(*project)
     build_options.check_switches(cache)
-    if slot is not None:
-        check_can_be_updated(
-            board,
-            one_way=build_options.is_on(cache["PAGELINK_ONE_WAY"].value),
-            keyless=build_options.is_on(cache["PAGELINK_KEYLESS"].value),
-        )
     for name in build_options.unread(options, unused, folder):
         meant = build_options.PREFIX + name.upper().removeprefix(build_options.PREFIX)
         advice = "docs/firmware.md lists the build options."

@@ -17,6 +17,7 @@ _UNREAD = re.compile(r"variables were not used by the project:\s+((?:.+\n)+)")
 _OUR_DEFAULTS = ("cmake/*.cmake", "node/*.cmake", "runtimes/*/CMakeLists.txt", "boards/*.json")
 _THEIR_DEFAULTS = ("options.cmake", "*.proto", "*.options")
 _RADIO_ERROR = re.compile(r"Error at .*(?:radio|sx127x|nrf\d\d)[/.]\S* \(message\):\n((?:  .*\n)+)")
+_SLOTS_ERROR = re.compile(r"slots.cmake:\d+ \(message\): (.*?), so it cannot be updated")
 _PIN_ERROR = re.compile(r"PAGELINK_(\w+_PIN) is '(.*)',\s+not\s+a\s+pin")
 _CACHE_ENTRY = re.compile(r"^(\w+):(\w+)=(.*)$", re.MULTILINE)
 
@@ -93,6 +94,13 @@ def run_script(script: Path, options: Mapping[str, str]) -> str:
     return _run([*_definitions(options), "-P", script], f"Running {script.name}")
 
 
+def not_updatable(reason: str) -> UserError:
+    return UserError(
+        f"{reason}, so it cannot be updated over the link. Change its firmware by cable, with "
+        "`pagelink flash` and no signing key."
+    )
+
+
 def _run(arguments: list[str | Path], purpose: str) -> str:
     try:
         return programs.run(["cmake", *arguments], purpose)
@@ -102,6 +110,8 @@ def _run(arguments: list[str | Path], purpose: str) -> str:
                 f"{said[1]} is '{said[2]}', which is not a pin of this board. Give its name in "
                 "capitals, as docs/peripherals.md lists it."
             ) from None
+        if said := _SLOTS_ERROR.search(" ".join(str(error).split())):
+            raise not_updatable(said[1]) from None
         if said := _RADIO_ERROR.search(str(error)):
             raise UserError(" ".join(said[1].split())) from None
         raise

@@ -9,11 +9,8 @@ import click
 
 from pagelink_tools import backlog, battery
 from pagelink_tools.build import Firmware, build_firmware
-from pagelink_tools.commands.firmware_options import (
-    application,
-    firmware_options,
-    warn_of_long_readings,
-)
+from pagelink_tools.commands.firmware_options import application, firmware_options, warn_of_build
+from pagelink_tools.commands.signing_options import version_option
 from pagelink_tools.stack.bound import RECURSION_LEVELS, Chain
 
 _DAYS_IN_A_YEAR = 365
@@ -21,6 +18,12 @@ _DAYS_IN_A_YEAR = 365
 
 @click.command("build")
 @firmware_options
+@version_option()
+@click.option(
+    "--slot",
+    type=click.IntRange(0, 1),
+    help="Build for this slot of the bootloader, as `pagelink release` does.",
+)
 @click.option("--stack", "show_stack", is_flag=True, help="List the deepest chains of calls.")
 @click.option(
     "--battery-mah",
@@ -59,15 +62,14 @@ def command(
         _print_chain("Interrupts", firmware.stack.interrupts)
         for task in firmware.stack.tasks:
             _print_chain(f"Task {task.name}", task.chain)
-    for warning in firmware.overflows():
-        click.echo(f"Warning: {warning}", err=True)
-    warn_of_long_readings(firmware)
+    warn_of_build(firmware)
 
 
 def _report(firmware: Firmware) -> dict[str, object]:
     holds = backlog.capacity(firmware)
     return {
         "board": firmware.board.name,
+        "version": str(firmware.version),
         "profile": firmware.profile,
         "forward_secret": firmware.forward_secret,
         "elf": str(firmware.elf),

@@ -1,4 +1,4 @@
-"""The options that `build`, `flash` and `sim` share, and their warnings of a build."""
+"""The options that `build`, `flash`, `release` and `sim` share, and their warnings of a build."""
 
 from pathlib import Path
 
@@ -29,6 +29,14 @@ def warn_of_long_readings(
 ) -> None:
     for line in (*size_warnings(firmware, tag_length, reading_type), *pace_warnings(firmware)):
         click.echo(line, err=True)
+
+
+def warn_of_build(
+    firmware: Firmware, tag_length: int | None = None, reading_type: str | None = None
+) -> None:
+    for overflow in firmware.overflows():
+        click.echo(f"Warning: {overflow}", err=True)
+    warn_of_long_readings(firmware, tag_length, reading_type)
 
 
 BOARD_HELP = f"One of: {', '.join(boards.names())}."

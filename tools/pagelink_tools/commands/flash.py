@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from pagelink_gateway.cli.node import type_options
 from pagelink_gateway.cli.options import PATH, Target, with_target
@@ -14,31 +15,40 @@ from pagelink_gateway.errors import UserError
 from pagelink_gateway.formats.keys import MAX_PASTED_LENGTH, parse_identity
 from pagelink_gateway.formats.names import check_node_name
 from pagelink_gateway.model import NewKey
+from pagelink_gateway.operator.interface import Operator
 from pagelink_protocol.identity import Identity, Mode
+from pagelink_protocol.images import signer_id_of
 from pagelink_tools import boards
-from pagelink_tools.boards import Board
-from pagelink_tools.build import Firmware, build_firmware, check_can_exchange
-from pagelink_tools.commands.firmware_options import (
-    application,
-    firmware_options,
-    warn_of_long_readings,
-)
+from pagelink_tools.build import Firmware, check_can_be_updated, check_can_exchange
+from pagelink_tools.commands.firmware_options import application, firmware_options, warn_of_build
+from pagelink_tools.commands.signing_options import signing_key_option, version_option
+from pagelink_tools.flash.choosing import Standing, build_for, read_release
 from pagelink_tools.provision import policy
 from pagelink_tools.provision.identity import key_for
 from pagelink_tools.provision.sketch import one_way_sketch
+from pagelink_tools.release import Release
+from pagelink_tools.release.building import release_of
+from pagelink_tools.release.installing import key_for_release
 
 if TYPE_CHECKING:
-    from pagelink_tools.flash.locking import Locking
-
-_LOSES_SECRECY = (
-    "{} is forward-secret, and this image cannot be. "
-    "Give --no-forward-secret if the node is to lose that."
-)
+    from pagelink_tools.flash.procedure import Flashing
 
 
 @click.command("flash")
 @click.argument("name", required=False)
 @firmware_options
+@version_option()
+@signing_key_option("Also install a bootloader, which takes updates signed with this Ed25519 key.")
+@click.option(
+    "--release",
+    "release_folder",
+    type=PATH,
+    metavar="DIR",
+    help="Install the bootloader and this signed release, in place of a build.",
+)
+@click.option(
+    "--public-key", type=PATH, metavar="PEM", help="With --release, the key that the node trusts."
+)
 @click.option(
     "--sketch", type=PATH, help="Flash this .elf file, a one-way sketch that Arduino built."
 )
@@ -52,6 +62,11 @@ _LOSES_SECRECY = (
 )
 @click.option("--lock", is_flag=True, help="Then set the chip's read-out protection. Not on AVR.")
 @click.option("--unlock", is_flag=True, help="If the chip is locked, first erase ALL of its flash.")
+@click.option(
+    "--discard-readings",
+    is_flag=True,
+    help="Go on if a Nucleo's backlog does not fit its new layout.",
+)
 @type_options
 @click.option(
     "--wait",
@@ -67,12 +82,16 @@ def command(
     folder: Path | None,
     board: str,
     example: str | None,
+    signing_key: Ed25519PrivateKey | None,
+    release_folder: Path | None,
+    public_key: Path | None,
     sketch: Path | None,
     port: Path | None,
     tag_length: int | None,
     identity_file: str | None,
     lock: bool,
     unlock: bool,
+    discard_readings: bool,
     reading_type: str | None,
     command_type: str | None,
     wait: float,
@@ -82,6 +101,8 @@ def command(
 
     The node's earlier key works until the new one is heard, so a failed flash locks nobody out.
     The key is forward-secret by default for a two-way Cortex-M node, and for a node that is now.
+
+    With --signing-key or --release, a Cortex-M node can from then on be updated over the link.
     """
     # pyserial's list of ports loads system libraries, which `pagelink --help` must not need.
     from pagelink_tools.flash.locking import Locking
@@ -89,16 +110,31 @@ def command(
     from pagelink_tools.flash.procedure import Flashing
 
     name = check_node_name(name) if name else ""
-    preset = boards.load(board)
+    preset, types = boards.load(board), (reading_type, command_type)
     locking = Locking(lock, unlock)
     locking.check(preset, makes_key=not identity_file)
+    installs_bootloader = bool(signing_key or release_folder)
+    if installs_bootloader:
+        check_can_be_updated(preset, one_way=settings["one_way"] or bool(sketch))
+    given = {option for option, value in settings.items() if value}
     if sketch:
-        given = {option for option, value in settings.items() if value}
-        if folder or example or given - {"baud", "one_way"}:
+        if folder or example or given - {"baud", "one_way", "version"}:
             raise click.UsageError(
-                "A sketch is built already. Of the build options it takes only --baud."
+                "A sketch is built already. Of the build options it takes only --baud "
+                "and --version."
             )
         settings["one_way"] = True
+    if release_folder and (
+        folder or example or signing_key or any(types) or given - {"forward_secret"}
+    ):
+        raise click.UsageError(
+            "A release is built and signed already, so it takes no build option and no signing key."
+        )
+    if bool(release_folder) != bool(public_key):
+        raise click.UsageError(
+            "--release and --public-key go together. `imgtool getpub -e pem -k signing.pem` prints "
+            "the public key of a signing key."
+        )
     supplied = _supplied(identity_file, settings["one_way"]) if identity_file else None
     # Before the port is looked for, so that a missing board does not hide a contradiction.
     asked = policy.asked_for(settings["forward_secret"], settings["options"])
@@ -106,112 +142,97 @@ def command(
     if supplied:
         policy.check_match(supplied.forward_secret if asked is None else asked, supplied)
         settings["key_bits"], tag_length = 8 * len(supplied.key), supplied.tag_length
+    program: Firmware | Release | None = None
+    if release_folder and public_key:
+        program = read_release(release_folder, public_key, preset, asked, supplied)
+    if installs_bootloader:
+        _require_node(name, supplied)
     port = port or only_port()
     open_port(port, preset.baud).close()
+
+    node = asyncio.run(Standing.ask(target, name)) if name and not supplied else Standing(name)
+    node.warn_about_updates(installs_bootloader=installs_bootloader)
     if sketch:
-        firmware = one_way_sketch(preset, sketch, settings["baud"])
-        unasked = name and settings["forward_secret"] is None
-        if unasked and asyncio.run(_policy_in_store(target, name))[0]:
-            raise UserError(_LOSES_SECRECY.format(name))
-    else:
+        program = one_way_sketch(preset, sketch, settings["baud"], settings["version"])
+    elif program is None:
         click.echo(f"Building for the {preset.title}.")
-        firmware = _build(target, name, preset, application(folder, example), supplied, settings)
-        for overflow in firmware.overflows():
-            click.echo(f"Warning: {overflow}", err=True)
-        warn_of_long_readings(firmware, tag_length, reading_type)
+        settings["slot"] = 0 if signing_key else None
+        program = build_for(node, preset, application(folder, example), supplied, settings)
+        warn_of_build(program, tag_length, reading_type)
+        if signing_key:
+            program = release_of(program, types).signed(signing_key)
+        elif program.slot is not None:
+            raise UserError("An image for a slot needs the bootloader. Give --signing-key.")
+    facts = program.manifest if isinstance(program, Release) else program
+    if asked is None:
+        node.check_keeps_secrecy(facts.forward_secret)
     wait_source = click.get_current_context().get_parameter_source("wait")
-    if firmware.radio and wait_source is click.core.ParameterSource.DEFAULT:
+    if facts.radio and wait_source is click.core.ParameterSource.DEFAULT:
         wait = 0  # it says nothing on its own port
-    if firmware.keyless:
-        flashing = Flashing(firmware, port, locking)
+
+    if isinstance(program, Release):
+        key = key_for_release(program, tag_length)
+    elif program.keyless:
+        flashing = Flashing(program, port, locking, discard_readings=discard_readings)
         with flashing.lock.opened():
             flashing.write_without_key()
         click.echo("The program is flashed. It is no node, so it has no key.")
         return
-    if not (name or supplied):
-        raise click.UsageError("Give the node a NAME.")
-    key = key_for(firmware, tag_length=tag_length, types=(reading_type, command_type))
-    if supplied:
-        flashing = Flashing(firmware, port, locking)
-        with flashing.lock.opened():
-            flashing.write(supplied)
-            if wait:
-                asyncio.run(flashing.wait_to_hear(supplied, wait, None))
     else:
-        asyncio.run(_enrol(target, name, firmware, key, port, wait, locking))
-    if firmware.radio:
+        _require_node(name, supplied)
+        key = key_for(program, tag_length=tag_length, types=types)
+    flashing = Flashing(program, port, locking, discard_readings=discard_readings)
+    asyncio.run(
+        _install(flashing, supplied, wait)
+        if supplied
+        else _enrol(flashing, target, name, key, wait)
+    )
+    if isinstance(program, Release):
+        _say_how_to_update(program)
+    if facts.radio:
         click.echo(f"{name or 'The node'} is flashed. The gateway hears it through a radio-bridge.")
         return
-    link = f"{port}" if firmware.baud == 115_200 else f"{port}?baud={firmware.baud}"
-    link += ("&" if "?" in link else "?") + "shared=1" if firmware.rs485 else ""
+    link = f"{port}" if facts.baud == 115_200 else f"{port}?baud={facts.baud}"
+    link += ("&" if "?" in link else "?") + "shared=1" if facts.rs485 else ""
     click.echo(f"{name or 'The node'} is {'running' if wait and not lock else 'flashed'}.")
     quote = '"' if sys.platform == "win32" else "'"
     click.echo(f"To store its readings here: pagelink gateway --link {quote}{link}{quote}")
 
 
-def _build(
-    target: Target,
-    name: str,
-    board: Board,
-    app: Path | str,
-    supplied: Identity | None,
-    settings: dict[str, Any],
-) -> Firmware:
-    """With the policy that the node's key is to have."""
-
-    def build(forward_secret: bool) -> Firmware:
-        return build_firmware(board, app, forward_secret=forward_secret, **settings)
-
-    asked = policy.asked_for(settings.pop("forward_secret"), settings["options"])
-    if supplied:
-        firmware = build(supplied.forward_secret)
-        policy.check_match(firmware.forward_secret, supplied)
-        return firmware
-    if asked is not None or not name:
-        return build(bool(asked))
-    is_now, can_be = asyncio.run(_policy_in_store(target, name))
-    if is_now:
-        if settings["one_way"] or not (firmware := build(True)).forward_secret:
-            raise UserError(_LOSES_SECRECY.format(name))
-        return firmware
-    if board.arch == "avr" or settings["one_way"]:
-        return build(False)
-    if can_be:
-        return policy.build_forward_secret_if_it_fits(build)
-    policy.warn_of_plain_key("The gateway needs an upgrade for forward secrecy.")
-    return build(False)
+def _require_node(name: str, supplied: Identity | None) -> None:
+    if not (name or supplied):
+        raise click.UsageError("Give the node a NAME.")
 
 
-async def _policy_in_store(target: Target, name: str) -> tuple[bool, bool]:
-    """Whether the node is forward-secret, and whether any can be. It makes no store to ask."""
-    if not (target.gateway_url or target.location.db or target.location.sqlite_file.exists()):
-        return False, True
-    async with target.operator() as operator:
-        can_be = await operator.knows_forward_secrecy()
-        return await policy.is_forward_secret(operator, name), can_be
-
-
-async def _enrol(
-    target: Target,
-    name: str,
-    firmware: Firmware,
-    key: NewKey,
-    port: Path,
-    wait: float,
-    locking: "Locking",
+async def _install(
+    flashing: "Flashing", identity: Identity, wait: float, operator: Operator | None = None
 ) -> None:
-    from pagelink_tools.flash.procedure import Flashing
+    with flashing.lock.opened():
+        flashing.write(identity)
+        if wait:
+            await flashing.wait_to_hear(identity, wait, operator)
 
+
+async def _enrol(flashing: "Flashing", target: Target, name: str, key: NewKey, wait: float) -> None:
     async with target.operator() as operator:
-        flashing = Flashing(firmware, port, locking)
         identity = await operator.add_key(name, key)
         click.echo(f"Registered a fresh key for {name}, id {identity.node_id:08x}.")
         if identity.forward_secret:
             click.echo("The key is forward-secret.")
-        with flashing.lock.opened():
-            flashing.write(identity)
-            if wait:
-                await flashing.wait_to_hear(identity, wait, operator)
+        await _install(flashing, identity, wait, operator)
+
+
+def _say_how_to_update(release: Release) -> None:
+    assert release.public_key is not None
+    manifest = release.manifest
+    needs = ["--no-forward-secret"] * (not manifest.forward_secret)
+    needs += [f"--key-bits {manifest.key_bits}"] * (manifest.key_bits != 128)
+    click.echo(
+        f"It has version {release.version}, and takes later releases of the signer "
+        f"{signer_id_of(release.public_key).hex()}."
+        + f" Give `pagelink release` {' '.join(needs)} for it."
+        * bool(needs)
+    )
 
 
 def _supplied(file: str, one_way: bool) -> Identity:

@@ -53,6 +53,10 @@ class Lock:
                 raise
             self._closed = True
 
+    @property
+    def will_erase(self) -> bool:
+        return self._closed
+
     @contextmanager
     def opened(self) -> Iterator[None]:
         """Locks last: a locked board takes no second image, and may stop until a power cycle."""

@@ -7,14 +7,14 @@ import subprocess
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from pagelink_gateway.errors import UserError
 from pagelink_tools import boards, programs
 from pagelink_tools.boards import Board
-from pagelink_tools.flash import probes
+from pagelink_tools.flash import probes, steps
 from pagelink_tools.flash.ports import device_name
 from pagelink_tools.provision.image import Image
 from pagelink_tools.provision.memory_file import secret_file
@@ -26,7 +26,8 @@ _SHOWN_LINES = 8
 _SILENCE_LIMIT_S = 15.0
 _ERASE_LIMIT_S = 45.0  # OpenOCD gives an STM32's mass erase 33 s, and says nothing meanwhile
 _QUOTES_IMAGE = re.compile(r"!=|instead of|^\s*diff \d+|checksum mismatch", re.IGNORECASE)
-_CHATTER = re.compile(r"^\s*$|TIOCM|Thank you|^(Reading|Writing) \|")
+_STEP_DONE = "step done"
+_CHATTER = re.compile(rf"^\s*$|TIOCM|Thank you|{_STEP_DONE}|^(Reading|Writing) \|")
 
 
 class LockedError(UserError):
@@ -110,6 +111,9 @@ class Programmer(ABC):
         """Writes the image and verifies it."""
         with secret_file(image.intel_hex()) as (file, pass_fds):
             outcome = self._write(file, pass_fds, progress)
+        self._finish(outcome, progress)
+
+    def _finish(self, outcome: _Outcome, progress: Progress) -> None:
         if not outcome.succeeded:
             raise UserError(
                 "Writing the board failed, and it may be half written. Check the cable and the "
@@ -240,6 +244,66 @@ class OpenOcd(Programmer):
             *(f"verify_image {{{file}}} 0 ihex", verified, "reset run", "shutdown"),
         )
         return _run(arguments, pass_fds=pass_fds, watch=watch)
+
+    def write(self, image: Image, progress: Progress) -> None:
+        if image.layout is None:
+            super().write(image, progress)
+        else:
+            plan = steps.installation(image, slot_is_one_sector=self._board.port == "stm32f4")
+            self.carry_out(plan, progress, then_run=True)
+
+    def carry_out(
+        self, plan: Sequence[steps.Step], progress: Progress, *, then_run: bool = False
+    ) -> None:
+        """Erasing and writing are kept apart, or OpenOCD would fill each sector up with 0xFF.
+
+        That would use up one of the two writes that an nRF52 allows each word.
+        """
+        commands: list[str] = []
+        with ExitStack() as files:
+            descriptors: list[int] = []
+
+            def holding(content: bytes, address: int) -> str:
+                name, own = files.enter_context(secret_file(content))
+                descriptors.extend(own)
+                return f"{{{name}}} {address:#x} bin"
+
+            for step in plan:
+                match step:
+                    case steps.Erase(place):
+                        commands.append(f"flash erase_address pad {place.start:#x} {len(place)}")
+                    case steps.Write(address, data):
+                        file = holding(data, address)
+                        commands += [f"flash write_image {file}", f"verify_image {file}"]
+                    case steps.CheckBlank(place):
+                        file = holding(b"\xff" * len(place), place.start)
+                        commands.append(f"verify_image {file}")
+                commands.append(f"echo {{{_STEP_DONE}}}")
+            outcome = _run(
+                self._arguments("reset init", *commands, *["reset run"] * then_run, "shutdown"),
+                pass_fds=descriptors,
+                watch=lambda output: progress(output.count(_STEP_DONE) / len(plan)),
+                silence_limit_s=_ERASE_LIMIT_S,
+            )
+        self._finish(outcome, progress)
+
+    def read(self, places: Sequence[range]) -> list[bytes]:
+        """It does not stop the program. The flash holds keys, so it is read into secret files."""
+        with ExitStack() as stack:
+            files = [stack.enter_context(secret_file(bytes(len(place)))) for place in places]
+            dumps = (
+                f"dump_image {{{name}}} {place.start:#x} {len(place)}; echo {{{_STEP_DONE}}}"
+                for (name, _), place in zip(files, places, strict=True)
+            )
+            descriptors = [descriptor for _, own in files for descriptor in own]
+            outcome = _run(self._arguments(*dumps, "shutdown"), pass_fds=descriptors)
+            contents = [Path(name).read_bytes() for name, _ in files]
+        if not outcome.succeeded or list(map(len, contents)) != list(map(len, places)):
+            raise UserError(
+                "Reading the board's flash failed. Check the cable and the power, then run the "
+                f"same command again. openocd said:{outcome}"
+            )
+        return contents
 
     def lock(self) -> probes.Protection:
         assert self._protection is not None

@@ -3,7 +3,7 @@
 import re
 
 from pagelink_gateway.errors import UserError
-from pagelink_gateway.model import NewKey, Schema
+from pagelink_gateway.model import FirmwareLabel, NewKey, Schema
 from pagelink_gateway.payloads.schemas import compile_schema
 from pagelink_protocol.channels import encode_description
 from pagelink_protocol.identity import IDENTITY_LENGTH, Identity, Mode
@@ -44,17 +44,25 @@ def key_for(
 
     `types` names the reading and command messages, if they are not Reading and Command.
     """
-    image = Image.load(firmware.elf, firmware.hex).patched(_IDENTITY, bytes(IDENTITY_LENGTH))
-    if firmware.mtu < _SMALLEST_MTU_FOR_FULL_TAG and tag_length == 16:
-        raise UserError(f"An MTU of {firmware.mtu} needs a node with --tag-length 12.")
+    image = Image.load(firmware.elf, firmware.hex)
+    if firmware.slot is None:  # or else the identity lies in the bootloader
+        image.patched(_IDENTITY, bytes(IDENTITY_LENGTH))
+    label = FirmwareLabel(str(firmware.version), firmware.board.name)
     return NewKey(
         firmware.one_way,
         key_bits=firmware.key_bits,
-        tag_length=tag_length or (12 if firmware.mtu < _SMALLEST_MTU_FOR_FULL_TAG else 16),
+        tag_length=tag_length_for(firmware.mtu, tag_length),
         description=_description(image) if firmware.one_way else None,
         schema=schema_of(firmware, types),
         forward_secret=firmware.forward_secret,
+        firmware=label if firmware.one_way else None,
     )
+
+
+def tag_length_for(mtu: int, asked: int | None) -> int:
+    if mtu < _SMALLEST_MTU_FOR_FULL_TAG and asked == 16:
+        raise UserError(f"An MTU of {mtu} needs a node with --tag-length 12.")
+    return asked or (12 if mtu < _SMALLEST_MTU_FOR_FULL_TAG else 16)
 
 
 def schema_of(firmware: Firmware, types: tuple[str | None, str | None]) -> Schema | None:

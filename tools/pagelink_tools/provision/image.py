@@ -75,6 +75,13 @@ class Image:
             )
         return range(address, address + size)
 
+    def places(self, *, blank: bool = True) -> list[range]:
+        """The addresses that are part of the image, with or without those to be left blank."""
+        holes = sorted(self.gaps + self.blank * (not blank), key=lambda hole: hole.start)
+        starts = self.address, *(hole.stop for hole in holes)
+        stops = *(hole.start for hole in holes), self.address + len(self.data)
+        return list(filter(None, map(range, starts, stops)))
+
     def patched(self, symbol: str, content: bytes) -> Self:
         place = self.locate(symbol)
         if place is None or place.stop - place.start != len(content):

@@ -7,6 +7,7 @@ from elftools.elf.elffile import ELFFile
 from intelhex import IntelHexError
 
 from pagelink_gateway.errors import UserError
+from pagelink_protocol.versions import Version
 from pagelink_tools.boards import Board
 from pagelink_tools.build import Firmware, measure
 from pagelink_tools.provision.image import Image
@@ -15,7 +16,9 @@ _AVR_ARCHITECTURES = {"atmega328p": 5, "atmega2560": 6}
 _ARCHITECTURE_BITS = 0x7F
 
 
-def one_way_sketch(board: Board, elf: Path, baud: int | None = None) -> Firmware:
+def one_way_sketch(
+    board: Board, elf: Path, baud: int | None = None, version: Version | None = None
+) -> Firmware:
     """`elf` has its .hex file beside it. Its journal is where the board's preset has one."""
     hex_file = elf.with_suffix(".hex")
     try:
@@ -39,6 +42,7 @@ def one_way_sketch(board: Board, elf: Path, baud: int | None = None) -> Firmware
     options = {
         "APP": str(elf),  # no folder, so it has no schema
         "BAUD": str(baud or board.baud),
+        "FIRMWARE_VERSION": str(version or Version()),
         "MTU": str(int.from_bytes(image.data[mtu], "little")),
         "MAX_KEY_BITS": "128",
         "BACKLOG_CHOSEN": "off",

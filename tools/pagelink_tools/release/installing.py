@@ -3,12 +3,14 @@
 from itertools import pairwise
 
 from pagelink_gateway.errors import UserError
+from pagelink_gateway.model import NewKey
 from pagelink_protocol import slots
 from pagelink_protocol.identity import Identity
 from pagelink_protocol.images import HEADER_LENGTH
 from pagelink_tools import boards
 from pagelink_tools.build import build_bootloader
 from pagelink_tools.layout import Layout
+from pagelink_tools.provision.identity import tag_length_for
 from pagelink_tools.provision.image import Image
 from pagelink_tools.provision.policy import check_match
 from pagelink_tools.release.release import Release
@@ -44,6 +46,16 @@ def first_image(release: Release, identity: Identity) -> Image:
     between = (range(low.stop, high.start) for low, high in pairwise([layout.boot, *outer]))
     elf = release.firmwares[0].elf if release.firmwares else bootloader.elf
     return Image(boot, bytes(data), elf, tuple(filter(None, between)), layout=layout, blank=blank)
+
+
+def key_for_release(release: Release, tag_length: int | None = None) -> NewKey:
+    manifest = release.manifest
+    return NewKey(
+        key_bits=manifest.key_bits,
+        tag_length=tag_length_for(manifest.mtu, tag_length),
+        schema=manifest.schema,
+        forward_secret=manifest.forward_secret,
+    )
 
 
 def load_bootloader(release: Release) -> Image:

@@ -3,8 +3,13 @@
 import base64
 import json
 from dataclasses import dataclass
+from typing import Annotated, Any, Literal, Self
 
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from pagelink_gateway.errors import UserError
 from pagelink_gateway.model import Schema
+from pagelink_protocol.errors import FormatError
 from pagelink_protocol.versions import Version
 from pagelink_tools.layout import Layout
 
@@ -38,3 +43,48 @@ class Manifest:
         }
         texts = {"version": str(self.version), "layout": self.layout.text, "schema": schema}
         return json.dumps({"format": _FORMAT} | vars(self) | texts, indent=2).encode() + b"\n"
+
+    @classmethod
+    def decode(cls, text: str) -> Self:
+        """Raises `UserError` with a cause that lacks the file's name."""
+        try:
+            if (found := _Head.model_validate_json(text).format) != _FORMAT:
+                raise UserError(f"it has format {found}, which needs another version of pagelink.")
+            file = _File.model_validate_json(text)
+            parsed: dict[str, Any] = {
+                "version": Version.parse(file.version),
+                "layout": Layout.parse(file.layout),
+                "schema": file.types and Schema(**dict(file.types)),
+            }
+        except ValidationError as error:
+            first = error.errors()[0]
+            place = ".".join(map(str, first["loc"]))
+            raise UserError(f"{place}{': ' * bool(place)}{first['msg']}.") from None
+        except FormatError as error:
+            raise UserError(str(error)) from None
+        return cls(**file.model_dump(exclude={"types"}) | parsed)
+
+
+class _Head(BaseModel):
+    format: int
+
+
+class _Schema(BaseModel):
+    model_config = ConfigDict(val_json_bytes="base64")
+
+    descriptors: bytes
+    reading_type: str
+    command_type: str | None = None
+
+
+class _File(BaseModel):
+    board: str
+    version: str
+    layout: str
+    forward_secret: bool
+    key_bits: Literal[128, 192, 256]
+    baud: Annotated[int, Field(ge=300, le=2_000_000)]
+    mtu: Annotated[int, Field(ge=32, le=4088)]
+    radio: str | None
+    rs485: bool
+    types: _Schema | None = Field(alias="schema")

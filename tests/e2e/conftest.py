@@ -1,0 +1,1 @@
+from support.probes import plug, wire  # noqa: F401
