@@ -13,10 +13,12 @@ import sys
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import Any
 
 from pagelink_gateway.errors import UserError
 from pagelink_tools import boards, programs, third_party
-from pagelink_tools.build import Firmware, boards_for, build_firmware, build_initialiser
+from pagelink_tools.boards import Board
+from pagelink_tools.build import boards_for, build_bootloader, build_firmware, build_initialiser
 
 ROOT = Path(__file__).resolve().parents[1]
 FIRMWARE = ROOT / "firmware"
@@ -26,7 +28,10 @@ PARSING_FLAG = re.compile(r"-(D|U|I|std=|mmcu=|mcpu=|mthumb|mfpu=|mfloat-abi=)")
 FLAGS_WITH_A_PATH = ("-isystem", "-include")
 TRIPLES = {"avr-gcc": "avr", "arm-none-eabi-gcc": "arm-none-eabi"}
 
-build = functools.cache(build_firmware)
+
+@functools.cache
+def build(board: Board | str, app: str = "sensor", **settings: Any) -> Path:
+    return build_firmware(board, app, **settings).elf
 
 
 @functools.cache
@@ -80,7 +85,8 @@ def tinycbor() -> Path:
     return third_party.fetch("tinycbor")
 
 
-def builds_that_may_compile(file: Path) -> Iterator[Firmware]:
+def builds_that_may_compile(file: Path) -> Iterator[Path]:
+    """Their .elf files."""
     area, name, *_ = (*file.relative_to(FIRMWARE).parts, "")
     if area == "examples":
         yield build(boards_for(name)[0], name)
@@ -88,11 +94,15 @@ def builds_that_may_compile(file: Path) -> Iterator[Firmware]:
         example = next(FIRMWARE.glob("examples/*/*.proto")).parent.name
         yield build(boards_for(example)[0], example)
     elif (area, name) == ("node", "initialiser"):
-        yield build_initialiser("uno")
+        yield build_initialiser("uno").elf
     elif (area, name) == ("drivers", "spi_nor"):
         yield build("uno", backlog="spi")
     elif name in ("sx127x", "radio_link.c"):
-        yield build_firmware("pro-mini", radio="sx127x", region="eu868")
+        yield build("pro-mini", radio="sx127x", region="eu868")
+    elif (area, name) == ("boot", "cortex-m"):
+        yield build_bootloader(boards.load("nrf52840-dk"))[0]
+    elif file.name in ("updates.c", "trial.c", "split_log.c"):
+        yield build("nucleo-f4", slot=0)
     elif area == "drivers":
         yield build("uno", "radio-bridge")
     elif file.match("chips/nrf52/radio.c"):
@@ -103,16 +113,16 @@ def builds_that_may_compile(file: Path) -> Iterator[Firmware]:
         for board in users or presets:
             yield build(board)
             if options := board.simulator.get("build_options"):
-                yield build_firmware(board, options=options)
+                yield build_firmware(board, options=options).elf
             if board.name == "uno":
                 yield build(board, one_way=True)
             if board.port == name:
                 yield build(board, forward_secret=True)
 
 
-def compile_commands(firmware: Firmware) -> dict[Path, list[str]]:
+def compile_commands(elf: Path) -> dict[Path, list[str]]:
     found = {}
-    for entry in json.loads(firmware.elf.with_name("compile_commands.json").read_text()):
+    for entry in json.loads(elf.with_name("compile_commands.json").read_text()):
         compiler, *words = shlex.split(entry["command"])
         if entry["file"].endswith(".c"):
             flags = [*cross_flags(Path(compiler).name)]
@@ -131,8 +141,8 @@ def flags_for(file: Path, known: dict[Path, list[str]]) -> list[str]:
         area = file.relative_to(FIRMWARE).parts[0]
         if area != "crypto" and file in known:
             return known[file]
-        for firmware in builds_that_may_compile(file):
-            known.update(compile_commands(firmware))
+        for elf in builds_that_may_compile(file):
+            known.update(compile_commands(elf))
             if file in known:
                 return known[file]
     return flags_by_path(file)

@@ -97,7 +97,7 @@ def svds_for(file):
 
 
 def test_every_address_is_the_makers():
-    folders = ("chips", "drivers", "examples", "node", "ports", "runtimes")
+    folders = ("boot", "chips", "drivers", "examples", "node", "ports", "runtimes")
     sources = [file for name in folders for file in (firmware_dir() / name).rglob("*.[chS]")]
     assert sum(len(re.findall(ADDRESS, file.read_text())) for file in sources) > 140
     assert [

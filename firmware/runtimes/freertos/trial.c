@@ -49,18 +49,17 @@ bool pl_trial_has_failed(void) {
     return failed && pl_node_on_trial();
 }
 
-static void supervise(void) {
+static void supervise(uint32_t elapsed_ms) {
     if (unfed_rounds == 0 || (busy_rounds == 0 && !pl_watchdog_is_on)) {
         pl_watchdog_reload();
     }
     busy_rounds++;
     unfed_rounds++;
 
-    TickType_t now_ms = xTaskGetTickCount();
-    if (now_ms >= PL_TRIAL_LIMIT_S * 1000U + SAVING_MS) {
+    if (elapsed_ms >= PL_TRIAL_LIMIT_S * 1000U + SAVING_MS) {
         pl_reset_with_note(&pl_handover.note, PL_RESET_TRIAL);
     }
-    if (now_ms >= PL_TRIAL_LIMIT_S * 1000U) {
+    if (elapsed_ms >= PL_TRIAL_LIMIT_S * 1000U) {
         failed = true;
         pl_runtime_wake_link();
     }
@@ -68,8 +67,8 @@ static void supervise(void) {
 
 static void trial_task(void *unused) {
     (void)unused;
-    while (pl_node_on_trial()) {
-        supervise();
+    for (TickType_t began = xTaskGetTickCount(); pl_node_on_trial();) {
+        supervise(xTaskGetTickCount() - began);
         vTaskDelay(ROUND_MS);
     }
     do {
