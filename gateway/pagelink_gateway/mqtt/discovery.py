@@ -8,16 +8,18 @@ from typing import Any, NamedTuple
 
 from pagelink_protocol.channels import INT32, MAX_TEXT, Channel, Kind
 
+from ..formats.names import printable
 from ..formats.times_and_ids import format_node_id
-from ..model import Node
+from ..model import Firmware, Node
 from ..payloads.channels import scaled
 from ..store.retained_topics import Entities
-from . import signals
+from . import firmware, signals
 from .device_classes import class_without_unit, quantity, state_class
 from .topics import Topics
 
 _SMALLEST_STEP = 0.001
 _ON_OFF = {"payload_on": "on", "payload_off": "off"}
+_DIAGNOSTICS = {signals.CHANNEL: signals.COMPONENT, firmware.CHANNEL: firmware.COMPONENT}
 
 
 class Announcement(NamedTuple):
@@ -47,13 +49,15 @@ class Discovery:
         shown = {channel.name: channel for channel in (*node.fields, *node.channels)}
         return dict(self._component(node, channel) for channel in (*shown.values(), *controls))
 
-    def signal_component(self, node: Node) -> dict[str, Any]:
-        return signals.COMPONENT | {
-            "unique_id": f"{_device_id(node)}_{signals.CHANNEL}",
-            "state_topic": self._topics.state(node.name, signals.CHANNEL),
+    def diagnostic(self, node: Node, name: str) -> dict[str, Any]:
+        return _DIAGNOSTICS[name] | {
+            "unique_id": f"{_device_id(node)}_{name}",
+            "state_topic": self._topics.state(node.name, name),
         }
 
-    def device(self, node: Node, components: dict[str, dict[str, Any]]) -> str:
+    def device(
+        self, node: Node, runs: Firmware | None, components: dict[str, dict[str, Any]]
+    ) -> str:
         device = {
             "identifiers": [_device_id(node)],
             "name": node.name,
@@ -61,6 +65,8 @@ class Discovery:
             # It tells this store's devices from those of another on the same broker.
             "serial_number": f"{format_node_id(node.node_id)}@{self._store_id}",
         }
+        if runs is not None:
+            device |= {"model": printable(runs.board), "sw_version": runs.version}
         announcement = {
             "device": device,
             "origin": self._origin,

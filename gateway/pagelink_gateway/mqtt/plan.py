@@ -10,7 +10,7 @@ from ..store import last_values, nodes, retained_topics
 from ..store.database import Bookkeeping, Database
 from ..store.last_values import Known, LastValues, Update
 from ..store.retained_topics import Listing
-from . import signals
+from . import firmware, signals
 from .discovery import Discovery, channels_of
 from .holdings import Holdings
 from .topics import Topics
@@ -53,13 +53,14 @@ class Planner:
         discovery: Discovery | None,
         holdings: Holdings,
         strengths: signals.Signals,
+        firmwares: firmware.Firmwares,
     ) -> None:
         self.looking_back = discovery is not None
         """While so, a value that is missing may yet be found."""
         self.unresolved: set[int] = set()
         """The nodes that had such a value."""
         self._topics, self._discovery, self._holdings = topics, discovery, holdings
-        self._strengths = strengths
+        self._strengths, self._firmwares = strengths, firmwares
         self._nodes: dict[int, tuple[int, Node]] = {}
 
     def plan(
@@ -88,8 +89,8 @@ class Planner:
             if self._discovery and not standing.describing:
                 needed |= self._announce(plan, self._discovery, node, listed, due[node_id])
                 wanted.update(self._states(node, last or LastValues(), listed))
-                if (rssi_dbm := self._rssi_of(node)) is not None:
-                    wanted[self._topics.state(node.name, signals.CHANNEL)] = str(rssi_dbm)
+                for name, state in self._diagnostics(node).items():
+                    wanted[self._topics.state(node.name, name)] = state
             availability = "online" if node.name in online else "offline"
             wanted[self._topics.availability(node.name)] = availability
             needed.update(wanted)
@@ -114,9 +115,18 @@ class Planner:
             self._nodes[node_id] = revision, nodes.load(db, node_id)
         return self._nodes[node_id][1]
 
-    def _rssi_of(self, node: Node) -> int | None:
-        rssi_dbm = self._strengths.rssi_dbm.get(node.node_id)
-        return None if rssi_dbm is None or signals.CHANNEL in channels_of(node) else rssi_dbm
+    def _diagnostics(self, node: Node) -> dict[str, str]:
+        """The state of each diagnostic sensor that the node has."""
+        runs = self._firmwares.of_node.get(node.node_id)
+        states = {
+            signals.CHANNEL: self._strengths.rssi_dbm.get(node.node_id),
+            firmware.CHANNEL: runs.reset_cause if runs else None,
+        }
+        return {
+            name: str(state)
+            for name, state in states.items()
+            if state is not None and name not in channels_of(node)
+        }
 
     def _lacks(self, topic: str, payload: str) -> bool:
         return self._holdings.digests.get(topic) != hash(payload)
@@ -131,8 +141,7 @@ class Planner:
     ) -> set[str]:
         """Returns the discovery topic, if the node needs it."""
         components, topic = discovery.components(node), discovery.topic(node)
-        if self._rssi_of(node) is not None:
-            components[signals.CHANNEL] = discovery.signal_component(node)
+        components |= {name: discovery.diagnostic(node, name) for name in self._diagnostics(node)}
         if not components:
             return set()
         entities = {key: component["platform"] for key, component in components.items()}
@@ -142,10 +151,12 @@ class Planner:
             plan.list_before[topic] = Listing(node.node_id, ever)
         # An entity goes only when it is announced with nothing but its platform.
         gone = {key: {"platform": name} for key, name in ever.items() if key not in entities}
+        runs = self._firmwares.of_node.get(node.node_id)
         if gone:
-            plan.steps.append((node.node_id, topic, discovery.device(node, components | gone)))
+            farewell = discovery.device(node, runs, components | gone)
+            plan.steps.append((node.node_id, topic, farewell))
             plan.list_after[topic] = Listing(node.node_id, entities)
-        payload = discovery.device(node, components)
+        payload = discovery.device(node, runs, components)
         if gone or due.announce or self._lacks(topic, payload):
             plan.steps.append((node.node_id, topic, payload))
         return {topic}

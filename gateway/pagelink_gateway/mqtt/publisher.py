@@ -14,6 +14,7 @@ from .availability import Availability
 from .connection import BrokerError, Connection
 from .discovery import Discovery
 from .feed import Feed
+from .firmware import Firmwares
 from .holdings import Holdings, survey
 from .roster import Roster
 from .sender import Sender
@@ -43,11 +44,13 @@ class Publisher:
         self._home_assistant = home_assistant
         self._feed = Feed(outbox, topics, sender)
         self._availability = Availability(gateway.operator)
+        self._firmwares = Firmwares(gateway.operator)
         self._roster: Roster | None = None
         self._basis: tuple[Connection, int, str] | None = None
         self._failed_surveys = 0
         self._completing = False
         gateway.add_listener(self._availability.note)
+        gateway.add_listener(self._firmwares.note)
 
     async def run(
         self, connection: Connection, on_nodes: Callable[[Iterable[Node]], Awaitable[None]]
@@ -93,6 +96,7 @@ class Publisher:
     async def _start_over(self, connection: Connection) -> Roster:
         if self._home_assistant:
             await self._outbox.write(lambda db, _: last_values.note_gaps(db, self._outbox.name))
+            await self._firmwares.load()
         self._availability.poll_soon()
         found = await self._survey(connection)
         holdings, self._completing = found or Holdings(), found is not None
@@ -105,6 +109,7 @@ class Publisher:
             self._sender,
             self._outbox,
             self._availability,
+            self._firmwares,
             self._topics,
             discovery,
             holdings,

@@ -18,6 +18,7 @@ from .availability import Availability
 from .connection import ACCEPTED, Connection, Message
 from .discovery import Discovery
 from .feed import rest_after
+from .firmware import Firmwares
 from .holdings import Holdings
 from .plan import Due, Plan, Planner
 from .sender import Sender
@@ -36,6 +37,7 @@ class Roster:
         sender: Sender,
         outbox: Outbox,
         availability: Availability,
+        firmwares: Firmwares,
         topics: Topics,
         discovery: Discovery | None,
         holdings: Holdings,
@@ -43,10 +45,10 @@ class Roster:
         self.holdings = holdings
         self.revision = -1
         self._connection, self._sender, self._outbox = connection, sender, outbox
-        self._availability = availability
+        self._availability, self._firmwares = availability, firmwares
         self._has_state = discovery is not None
         self._signals = Signals(outbox)
-        self._planner = Planner(topics, discovery, holdings, self._signals)
+        self._planner = Planner(topics, discovery, holdings, self._signals, firmwares)
         self._ids: dict[str, int] = {}
         self._due: dict[int, Due] = {}
         self._refused: set[int] = set()
@@ -77,7 +79,7 @@ class Roster:
             if name in self._ids:
                 self._make_due(self._ids[name])
         if self._has_state:
-            for node_id in await self._signals.changes():
+            for node_id in await self._signals.changes() | self._firmwares.changes():
                 self._make_due(node_id)
         if self._refused and clock.steady() >= self._next_retry:
             self._next_retry = clock.steady() + rest_after(len(self._refused))
