@@ -23,6 +23,7 @@ lint: setup-test
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+	scripts/lint-js
 	scripts/lint-c
 
 # The long campaigns. SECURITY.md says what each one shows.

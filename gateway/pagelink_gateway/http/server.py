@@ -21,11 +21,11 @@ from .connections import Connections
 from .guard import add_headers, guard
 from .metrics import Metrics
 
+_MODULES = "page", "api", "elements", "plot", "release", "updates", "words"
 _PAGE = {
     "/": ("index.html", "text/html"),
     "/page.css": ("page.css", "text/css"),
-    "/page.js": ("page.js", "text/javascript"),
-    "/plot.js": ("plot.js", "text/javascript"),
+    **{f"/{name}.js": (f"{name}.js", "text/javascript") for name in _MODULES},
 }
 _log = logging.getLogger("pagelink.http")
 

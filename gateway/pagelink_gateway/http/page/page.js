@@ -1,41 +1,25 @@
 // Whatever comes from a node reaches the document only as a text node.
+/** @import {Channel, Command, NodeDetail, NodeStatus, Overview, Point, Reading} from "./types.js" */
+import {api, explained, SignedOut, session} from "./api.js";
+import {byId, element} from "./elements.js";
 import {plot} from "./plot.js";
+import {showUpdates} from "./updates.js";
+import {ago, hasFailed, resetCause, running, standing, updateToMention} from "./words.js";
 
 const REFRESH_MS = 1000, SHOWN_NODES = 200, PLOTTED_READINGS = 300, NUMBER = 0, BOOLEAN = 1;
-const byId = (id) => document.getElementById(id);
-let token = sessionStorage.getItem("token") ?? "";
-let chosen = null, offered = "", channels = [], refreshing = false;
+/** @type {string | undefined} */
+let chosen;
+/** @type {(Channel | null)[]} */
+let channels = [];
+let offered = "", refreshing = false;
 
-class SignedOut extends Error {}
-
-async function api(path, body) {
-  const response = await fetch(`api/v1/${path}`, {
-    method: body ? "POST" : "GET",
-    headers: {Authorization: `Bearer ${token.replace(/[^!-~]/g, "?")}`},
-    body: body && JSON.stringify(body),
-  });
-  const reply = await response.json();
-  if (!response.ok) throw new (response.status === 401 ? SignedOut : Error)(reply.error);
-  return reply;
-}
-
-function element(name, className, ...children) {
-  const made = Object.assign(document.createElement(name), {className});
-  made.append(...children);
-  return made;
-}
-
+/** @param {Node | string} content */
 const cell = (content, className = "") => element("td", className, content);
 
-function ago(time) {
-  if (!time) return "never";
-  const seconds = Math.max(0, (Date.now() - Date.parse(time)) / 1000);
-  const [unit, length] = [["d", 86400], ["h", 3600], ["min", 60]].find(([, s]) => seconds >= 2 * s) ?? ["s", 1];
-  return `${Math.round(seconds / length)} ${unit} ago`;
-}
-
+/** @param {Reading} reading @param {string} name */
 const unitOf = (reading, name) => Object.hasOwn(reading.units, name) ? reading.units[name] : "";
 
+/** @param {Reading} reading @param {string} name */
 function spelled(reading, name) {
   const value = reading.values[name];
   if (value === null) return "unknown";
@@ -44,14 +28,24 @@ function spelled(reading, name) {
   return (typeof value === "string" ? value : JSON.stringify(value)) + (unit && ` ${unit}`);
 }
 
+/** @param {Reading | null} reading */
 function lastValues(reading) {
   if (!reading) return "";
   if (reading.problem) return `undecoded: ${reading.problem}`;
   return Object.keys(reading.values).map((name) => `${name} ${spelled(reading, name)}`).join(" · ");
 }
 
+/** @param {[string, number][]} entries */
 const counted = (entries) => entries.map(([reason, count]) => `${reason} ${count}`).join(" · ");
 
+/** @param {NodeStatus} node */
+function firmwareCell(node) {
+  const made = cell(running(node.firmware)), part = updateToMention(node);
+  if (part) made.append(element("div", hasFailed(part) ? "bad" : "quiet", `to ${part.version}: ${standing(part)}`));
+  return made;
+}
+
+/** @param {NodeStatus} node */
 function nodeRow(node) {
   const button = element("button", "", node.name);
   button.dataset.id = node.node_id;
@@ -60,9 +54,10 @@ function nodeRow(node) {
   return element("tr", node.node_id === chosen ? "chosen" : "",
     cell(button), cell(node.state + (node.warnings.length ? ", warning" : ""), healthy ? "good" : "bad"),
     cell(ago(node.last_heard)), cell(lastValues(node.last_reading)), cell(quality),
-    cell(counted(Object.entries(node.drops)), "quiet"));
+    cell(counted(Object.entries(node.drops)), "quiet"), firmwareCell(node), cell(resetCause(node.firmware)));
 }
 
+/** @param {Overview} status */
 function showNodes(status) {
   const total = Object.values(status.states).reduce((sum, count) => sum + count);
   const waiting = Object.entries(status.unpublished).filter(([, count]) => count > 100);
@@ -73,24 +68,29 @@ function showNodes(status) {
   // Rows that have not changed stay, and so keep the focus and the selection.
   const body = byId("nodes");
   status.nodes.map(nodeRow).forEach((row, index) => {
-    const old = body.children[index];
-    if (!old) return body.append(row);
+    const old = body.rows[index] ?? body.appendChild(row);
     old.className = row.className;
-    [...row.cells].forEach((fresh, at) => fresh.isEqualNode(old.cells[at]) || old.cells[at].replaceWith(fresh));
+    for (const [at, fresh] of [...row.cells].entries()) {
+      if (!fresh.isEqualNode(old.cells[at])) old.cells[at].replaceWith(fresh);
+    }
   });
-  while (body.children.length > status.nodes.length) body.lastChild.remove();
+  while (body.children.length > status.nodes.length) body.deleteRow(-1);
   byId("note").textContent = !total ? "There are no nodes yet. `pagelink flash` adds one."
     : status.nodes.length < total ? `${status.nodes.length} of ${total} shown.` : "";
 }
 
+/** @param {Overview} status */
 function showLinks(status) {
-  const strays = (url) => counted(status.drops.filter((d) => d.link === url).map((d) => [d.reason, d.count]));
+  const strays = (/** @type {string} */ url) =>
+    counted(status.drops.filter((d) => d.link === url).map((d) => [d.reason, d.count]));
   byId("links").replaceChildren(...status.gateways.flatMap((gateway) => gateway.links.map((link) =>
     element("tr", "", cell(gateway.name), cell(link.url),
       link.up ? cell("up", "good") : cell(`down: ${link.detail}`, "bad"), cell(strays(link.url), "quiet")))));
 }
 
+/** @param {Reading[]} readings */
 function showPlots(readings) {
+  /** @type {Map<string, {name: string, points: Point[], latest: string, broken: boolean}>} */
   const series = new Map();
   for (const reading of readings.sort((a, b) => Date.parse(a.time) - Date.parse(b.time))) {
     for (const [name, value] of Object.entries(reading.values)) {
@@ -102,46 +102,51 @@ function showPlots(readings) {
       if (typeof value !== "number" && typeof value !== "boolean") continue;
       // New firmware can keep a channel's name and change its unit, or its kind.
       const key = JSON.stringify([name, unitOf(reading, name), typeof value]);
-      if (!series.has(key)) series.set(key, {name, points: []});
-      series.get(key).points.push([Date.parse(reading.time), value, series.get(key).broken]);
-      Object.assign(series.get(key), {latest: spelled(reading, name), broken: false});
+      const points = series.get(key)?.points ?? [];
+      points.push([Date.parse(reading.time), value, series.get(key)?.broken ?? false]);
+      series.set(key, {name, points, latest: spelled(reading, name), broken: false});
     }
   }
   byId("plots").replaceChildren(...[...series.values()].map(({name, points, latest}) =>
     element("figure", "", element("figcaption", "", `${name}: ${latest}`), plot(points, name))));
 }
 
+/** @param {Channel | null} channel */
 function hint(channel) {
   if (!channel) return '{"field": 1}';
   if (channel.kind === BOOLEAN) return "on or off";
   if (channel.options.length) return channel.options.join(", ");
-  const scaled = (integer) => Number(`${integer}e${channel.exponent}`);
+  const scaled = (/** @type {number} */ integer) => Number(`${integer}e${channel.exponent}`);
   const bounded = channel.kind === NUMBER && channel.minimum !== channel.maximum;
   return bounded ? `${scaled(channel.minimum)} to ${scaled(channel.maximum)} ${channel.unit}` : channel.unit;
 }
 
 // A null among `channels` stands for the node's protobuf command, written as JSON.
+/** @param {NodeDetail} node @param {boolean} oneWay */
 function offerCommands(node, oneWay) {
   const writable = oneWay ? [] : [...node.channels.filter((c) => c.writable), ...node.controls, ...(node.command_type ? [null] : [])];
   byId("command").hidden = !writable.length;
   if (offered === JSON.stringify([node.node_id, writable])) return;
   offered = JSON.stringify([node.node_id, writable]);
   channels = writable;
-  byId("channel").replaceChildren(...writable.map((c) => element("option", "", c?.name ?? node.command_type)));
+  byId("channel").replaceChildren(...writable.map((c) => element("option", "", c?.name ?? node.command_type ?? "")));
   byId("channel").dispatchEvent(new Event("change"));
   byId("result").value = "";
 }
 
+/** @param {NodeStatus} status */
 function lost(status) {
   return status.lost_is_exact ? `${status.lost}` : `${status.lost} or more`;
 }
 
+/** @param {NodeStatus | undefined} status */
 async function showDetail(status) {
   byId("detail").hidden = !status;
   if (!status) return;
+  /** @type {[NodeDetail, Reading[]]} */
   const [node, readings] = await Promise.all([
     api(`nodes/${encodeURIComponent(status.name)}`),
-    api(`readings?${new URLSearchParams({node: status.name, newest: true, limit: PLOTTED_READINGS})}`),
+    api(`readings?${new URLSearchParams({node: status.name, newest: "true", limit: `${PLOTTED_READINGS}`})}`),
   ]);
   byId("name").textContent = status.name;
   byId("counts").textContent = [
@@ -149,6 +154,7 @@ async function showDetail(status) {
     `${status.reboots} reboot${status.reboots === 1 ? "" : "s"}`, status.link ?? "no link yet",
   ].join(" · ");
   byId("warnings").replaceChildren(...status.warnings.map((text) => element("li", "", text)));
+  byId("why-not").textContent = status.firmware?.why_not ?? "";
   // A reading whose time is only a range has no place on a time axis, and a backlog can come late.
   showPlots(readings.filter((reading) => !reading.earliest).sort((a, b) => a.time.localeCompare(b.time)));
   offerCommands(node, status.one_way);
@@ -158,29 +164,32 @@ async function refresh() {
   if (refreshing || (document.hidden && offered)) return;
   refreshing = true;
   try {
-    if (!token) throw new SignedOut("");
-    const status = await api(`status?${new URLSearchParams({containing: byId("filter").value, limit: SHOWN_NODES})}`);
+    if (!session.token) throw new SignedOut("");
+    /** @type {Overview} */
+    const status = await api(`status?${new URLSearchParams({containing: byId("filter").value, limit: `${SHOWN_NODES}`})}`);
     const shown = status.nodes.find((node) => node.node_id === chosen) ?? status.nodes[0];
     chosen = shown?.node_id;
     showNodes(status);
     showLinks(status);
-    await showDetail(shown);
+    await Promise.all([showDetail(shown), showUpdates(status.nodes)]);
     byId("problem").textContent = "";
   } catch (error) {
-    if (error instanceof SignedOut) token = "";
-    if (error.message) byId("problem").textContent = error instanceof TypeError ? "The gateway does not answer." : error.message;
+    if (error instanceof SignedOut) session.token = "";
+    if (explained(error)) byId("problem").textContent = explained(error);
   }
-  byId("sign-in").hidden = Boolean(token);
-  document.querySelector("main").hidden = !token;
+  byId("sign-in").hidden = Boolean(session.token);
+  byId("main").hidden = !session.token;
   refreshing = false;
 }
 
+/** @param {Event} event */
 async function send(event) {
   event.preventDefault();
   const channel = channels[byId("channel").selectedIndex], text = byId("value").value, sentFor = offered;
-  const show = (message) => { if (offered === sentFor) byId("result").value = message; };
+  const show = (/** @type {string} */ message) => { if (offered === sentFor) byId("result").value = message; };
   try {
     const values = channel ? {[channel.name]: text} : JSON.parse(text);
+    /** @type {Command} */
     let command = await api(`nodes/${encodeURIComponent(byId("name").textContent)}/commands`, {values});
     while (command.state === "queued" || command.state === "sent") {
       show(`${command.state}…`);
@@ -189,18 +198,18 @@ async function send(event) {
     }
     show(command.state + (command.detail ? `: ${command.detail}` : ""));
   } catch (error) {
-    show(error.message);
+    show(explained(error));
   }
 }
 
 byId("sign-in").addEventListener("submit", (event) => {
   event.preventDefault();
-  token = byId("token").value.trim();
-  sessionStorage.setItem("token", token);
+  session.token = byId("token").value.trim();
+  sessionStorage.setItem("token", session.token);
   refresh();
 });
 byId("nodes").addEventListener("click", (event) => {
-  chosen = event.target.closest("tr").querySelector("button").dataset.id;
+  chosen = /** @type {Element} */ (event.target).closest("tr")?.querySelector("button")?.dataset.id;
   refresh();
 });
 byId("channel").addEventListener("change", () => {

@@ -1,26 +1,30 @@
 // One channel over time, as SVG.
+/** @import {Point} from "./types.js" */
+
 const WIDTH = 480, HEIGHT = 150, LEFT = 56, TOP = 8, BOTTOM = HEIGHT - 22;
 
+/** @param {string} name @param {Record<string, string | number>} attributes */
 function shape(name, attributes, text = "") {
   const made = document.createElementNS("http://www.w3.org/2000/svg", name);
-  for (const [key, value] of Object.entries(attributes)) made.setAttribute(key, value);
+  for (const [key, value] of Object.entries(attributes)) made.setAttribute(key, `${value}`);
   made.textContent = text;
   return made;
 }
 
+/** @param {number} time @param {number} span */
 function clock(time, span) {
   const date = new Date(time);
   return span > 86_400_000 ? date.toLocaleDateString() : date.toLocaleTimeString();
 }
 
-// `points` are [milliseconds, number or boolean, whether an unknown value came before], oldest first.
+/** @param {Point[]} points Oldest first. @param {string} title */
 export function plot(points, title) {
   const onOff = typeof points[0][1] === "boolean";
   const values = points.map(([, value]) => Number(value));
   const [low, high] = onOff ? [0, 1] : [Math.min(...values), Math.max(...values)];
-  const start = points[0][0], span = points.at(-1)[0] - start;
-  const x = (time) => LEFT + (span ? (time - start) / span : 1) * (WIDTH - LEFT - 2);
-  const y = (value) => BOTTOM - (high > low ? (value - low) / (high - low) : 0.5) * (BOTTOM - TOP);
+  const start = points[0][0], span = points[points.length - 1][0] - start;
+  const x = (/** @type {number} */ time) => LEFT + (span ? (time - start) / span : 1) * (WIDTH - LEFT - 2);
+  const y = (/** @type {number} */ value) => BOTTOM - (high > low ? (value - low) / (high - low) : 0.5) * (BOTTOM - TOP);
 
   const svg = shape("svg", {viewBox: `0 0 ${WIDTH} ${HEIGHT}`, role: "img", "aria-label": title});
   for (const level of new Set([low, high])) {

@@ -1,0 +1,44 @@
+// Reading the chosen files of a release, for POST /updates. The gateway judges the images.
+/** @import {Schema} from "./types.js" */
+
+const IMAGES = 2, MAX_IMAGE_BYTES = 1 << 20, MAX_MANIFEST_BYTES = 4 << 20;
+const HEX = Array.from({length: 256}, (_, byte) => byte.toString(16).padStart(2, "0"));
+
+/** @param {Uint8Array} bytes */
+const hex = (bytes) => Array.from(bytes, (byte) => HEX[byte]).join("");
+
+/** @param {File} file @param {number} limit */
+async function bytesOf(file, limit) {
+  if (file.size > limit) throw new Error(`${file.name} is larger than ${limit >> 20} MB, so it is no part of a release.`);
+  try {
+    return new Uint8Array(await file.arrayBuffer());
+  } catch {
+    throw new Error(`${file.name} has changed or gone since it was chosen. Choose the files again.`);
+  }
+}
+
+/** @param {File} manifest @returns {Promise<Schema | null>} */
+async function schemaIn(manifest) {
+  const text = new TextDecoder().decode(await bytesOf(manifest, MAX_MANIFEST_BYTES));
+  try {
+    const {schema} = JSON.parse(text);
+    if (schema === null) return null;
+    const descriptors = hex(Uint8Array.from(atob(schema.descriptors), (letter) => letter.charCodeAt(0)));
+    return {descriptors, reading_type: schema.reading_type, command_type: schema.command_type};
+  } catch {
+    throw new Error(`${manifest.name} is damaged. Copy the release again.`);
+  }
+}
+
+/** @param {File[]} chosen */
+export async function readRelease(chosen) {
+  // macOS leaves a hidden ._slot0.bin beside each file on a stick or in an archive.
+  const files = chosen.filter((file) => !file.name.startsWith("."));
+  const binaries = files.filter((file) => /\.bin$/i.test(file.name));
+  const manifests = files.filter((file) => /\.json$/i.test(file.name));
+  if (binaries.length !== IMAGES || manifests.length > 1) {
+    throw new Error("Choose the files of one release together: slot0.bin, slot1.bin and release.json.");
+  }
+  const images = binaries.map(async (file) => ({name: file.name, data: hex(await bytesOf(file, MAX_IMAGE_BYTES))}));
+  return {images: await Promise.all(images), schema: manifests.length ? await schemaIn(manifests[0]) : null};
+}
