@@ -12,7 +12,8 @@ local TYPES = {
     [0x0A] = "ONE_WAY_FIRST", [0x0B] = "BATCH", [0x0C] = "PART", [0x0D] = "REOPEN", [0x0E] = "BOOT",
     [0x0F] = "CLOCK", [0x11] = "WELCOME", [0x12] = "ACK", [0x13] = "COMMAND", [0x14] = "POLL",
     [0x15] = "TIMED_COMMAND", [0x16] = "RESET", [0x17] = "CHALLENGE", [0x18] = "EXCHANGE",
-    [0x19] = "EXCHANGE_REPLY", [0x1A] = "KEY_REQUEST", [0x1B] = "KEY_PART",
+    [0x19] = "EXCHANGE_REPLY", [0x1A] = "KEY_REQUEST", [0x1B] = "KEY_PART", [0x1C] = "FIRMWARE",
+    [0x1D] = "UPDATE", [0x1E] = "OFFER", [0x1F] = "CHUNK",
 }
 local HELLO, ONE_WAY, ONE_WAY_FIRST, WELCOME = 0x01, 0x09, 0x0A, 0x11
 local RESET, CHALLENGE, EVERY_NODE = 0x16, 0x17, "ffffffff"

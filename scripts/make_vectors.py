@@ -2,13 +2,16 @@
 either implementation. The vectors are frozen: run this only to add some."""
 
 import json
+import struct
 import sys
 import zlib
 from binascii import crc_hqx
 from collections.abc import Iterator
+from hashlib import sha512
 from itertools import count, islice
 from pathlib import Path
 
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 from cryptography.hazmat.primitives.ciphers.algorithms import AES
 from cryptography.hazmat.primitives.cmac import CMAC
@@ -73,7 +76,7 @@ def handshake(
 def in_session(secret: bytes, tag_length: int, bodies: list[tuple[int, bytes]]) -> list[Fields]:
     frames, numbers = [], [0, 0x800000]
     for kind, body in bodies:
-        down = kind > 0x10 and kind not in (0x18, 0x1A)
+        down = kind > 0x10 and kind not in (0x18, 0x1A, 0x1C, 0x1D)
         frames.append(sealed(secret, tag_length, kind, numbers[down], body))
         numbers[down] += 1
     return frames
@@ -331,6 +334,86 @@ def channel_kinds() -> Fields:
     }
 
 
+SIGNING_KEY = Ed25519PrivateKey.from_private_bytes(bytes(range(0x60, 0x80)))
+PUBLIC_KEY = SIGNING_KEY.public_key().public_bytes_raw()
+KEY_HASH = sha512(bytes.fromhex("302a300506032b6570032100") + PUBLIC_KEY).digest()
+STORAGE = bytes.fromhex("01 01 10 0badcafe")
+
+
+def image(address: int, minor: int, program: bytes) -> bytes:
+    """Of version 1.minor.0, for the board `host`, as IMAGES.md gives it."""
+
+    def fields(magic: int, values: dict[int, bytes]) -> bytes:
+        each = b"".join(struct.pack("<HH", kind, len(v)) + v for kind, v in values.items())
+        return struct.pack("<HH", magic, 4 + len(each)) + each
+
+    protected = fields(0x6908, {0x50: bytes([0, 0, minor, 1]), 0xA0: b"host", 0xA1: STORAGE})
+    lengths = 512, len(protected), len(program)
+    head = struct.pack("<IIHHIIBBHI", 0x96F3B83D, address, *lengths, 0x100, 1, minor, 0, 0)
+    covered = head.ljust(512, b"\xff") + program + protected
+    digest = sha512(covered).digest()
+    return covered + fields(0x6907, {0x12: digest, 0x01: KEY_HASH, 0x24: SIGNING_KEY.sign(digest)})
+
+
+def after_state(
+    tag_length: int, mtu: int, ack_flags: int, bodies: list[tuple[int, bytes]]
+) -> Fields:
+    """A session of a node that has every extension but a backlog, and no description."""
+    root, node_context = bytes(range(1, 17)), b"\1" + NODE_ID + bytes([tag_length])
+    context = node_context + NODE_NONCE + GATEWAY_NONCE
+    secret = kdf(root, b"sess", context, 16 + 9)
+    opening = [
+        (0x02, kdf(root, b"strm", context, 8) + bytes(4)),
+        (0x12, bytes.fromhex("00 02 000000")),
+        (0x03, bytes(7) + (60).to_bytes(2) + mtu.to_bytes(2) + b"\x9d"),
+        (0x12, bytes([ack_flags, 0x03, 0, 0, 0])),
+    ]
+    return {
+        "identity": identity(1, tag_length, root, bytes(9), bytes(7)),
+        "journal_record": with_crc(b"\1" + bytes(7) + NODE_NONCE[:4]),
+        "mtu": mtu,
+        "session_key_and_salt": secret,
+        "frames": handshake(kdf(root, b"auth", node_context, 16))
+        + in_session(secret, tag_length, opening + bodies),
+    }
+
+
+def reporting() -> Fields:
+    """Version 1.2.772 after a watchdog's reset, at the smallest MTU."""
+    report = bytes.fromhex("0e 01 02 0304 08") + b"pro-mini"
+    bodies = [
+        (0x1C, bytes.fromhex("00 04") + report[:10]),
+        (0x12, bytes.fromhex("00 1c 000000")),
+        (0x1C, bytes.fromhex("0a 04") + report[10:]),
+        (0x12, bytes.fromhex("00 1c 00000a")),
+    ]
+    return {"report": report} | after_state(12, 32, 0x24, bodies)
+
+
+def updating() -> Fields:
+    """From a power-on in slot 0, at 0x4000, to the word to install in slot 1, at 0xD000."""
+    old, new = image(0x4000, 0, bytes(range(8))), image(0xD000, 1, bytes(range(11)))
+    transfer, length = sha512(bytes(range(16)) + new).digest()[:6], len(new).to_bytes(3)
+    report = bytes.fromhex("19 01 00 0000 04") + b"host" + bytes.fromhex("00 008000")
+    report += KEY_HASH[:4] + STORAGE
+    exchanges = [(bytes(10), 0x1E, transfer + length)]
+    for offset, rest in zip(range(0, len(new), 228), (0, 2, 0, 0), strict=True):
+        chunk = bytes([rest]) + new[offset : offset + 228]
+        exchanges.append((transfer + b"\1" + offset.to_bytes(3), 0x1F, chunk))
+    exchanges.append((transfer + b"\2" + length, 0x1E, transfer + length))
+    bodies = [(0x1C, bytes.fromhex("00 01") + report), (0x12, bytes.fromhex("00 1c 000000"))]
+    for sequence, (update, kind, answer) in enumerate(exchanges, start=3):
+        bodies += [(0x1D, update), (kind, sequence.to_bytes(3) + answer)]
+    bodies += [(0x1D, transfer + b"\3" + length), (0x12, bytes.fromhex("00 1d 000009"))]
+    return {
+        "signer_block": b"PLPK\1" + bytes(3) + KEY_HASH[:4] + PUBLIC_KEY,
+        "running_image": old,
+        "new_image": new,
+        "transfer_id": transfer,
+        "report": report,
+    } | after_state(16, 256, 0x64, bodies)
+
+
 def write(path: Path, vectors: Fields) -> None:
     path.write_text(json.dumps({"format": 1} | vectors, indent=1, default=bytes.hex) + "\n")
 
@@ -340,6 +423,7 @@ if __name__ == "__main__":
     sizes = (16, 16), (24, 12), (32, 16)
     write(folder / "vectors.json", {"cases": [case(*each) for each in sizes]})
     write(folder / "vectors-channels.json", channel_kinds())
+    write(folder / "vectors-firmware.json", {"reporting": reporting(), "updating": updating()})
     write(folder / "vectors-keys.json", {"cases": [forward_secret_case(*each) for each in sizes]})
     write(
         folder / "vectors-extensions.json",

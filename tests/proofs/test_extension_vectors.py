@@ -42,6 +42,7 @@ def test_the_script_makes_every_file(tmp_path):
         "vectors-extensions.json",
         "vectors-keys.json",
         "vectors-channels.json",
+        "vectors-firmware.json",
     ):
         assert (tmp_path / name).read_text() == (ROOT / "protocol" / name).read_text()
 

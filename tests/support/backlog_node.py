@@ -40,7 +40,7 @@ class BacklogNode(DeskNode):
     """Each reading starts with its serial number, and `made` has the true time of each."""
 
     def __init__(self, location, memory, *, drops_newest=False, writes_all=False, **options):
-        super().__init__(location, extensions=EXTENSIONS | {"BACKLOG"}, **options)
+        super().__init__(location, **{"extensions": EXTENSIONS | {"BACKLOG"}} | options)
         self.desk.mtu = 4096
         self._cells = (c_uint8 * memory[0])()
         self.cells = memoryview(self._cells).cast("B")

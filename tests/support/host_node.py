@@ -102,7 +102,7 @@ _SIGNATURES = {
 def _build(extensions):
     if not extensions:
         return host_build(asan_is_loaded())
-    assert extensions <= EXTENSIONS | {"BACKLOG", "FORWARD_SECRET"}
+    assert extensions <= EXTENSIONS | {"BACKLOG", "FORWARD_SECRET", "UPDATES"}
     options = {"FIRMWARE_DIR": _firmware(), "CMAKE_C_COMPILER": "gcc"}
     options |= {"SANITIZE": int(asan_is_loaded())}
     options |= {f"PAGELINK_{name}": "ON" for name in sorted(extensions)}
@@ -175,6 +175,11 @@ class HostNode:
 
     def boot(self, now):
         return Status(self._library.host_boot(self._node, now & CLOCK_MASK))
+
+    def fit_report(self, report, reset_cause):
+        """For a build with UPDATES, which brings the report with it."""
+        self._report = ctypes.create_string_buffer(report, len(report))
+        self._library.host_fit_report(c_void_p(self._node), self._report, c_uint8(reset_cause))
 
     def initialise_counter(self, identity):
         return Status(self._library.host_initialise_counter(self._node, identity))

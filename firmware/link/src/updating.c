@@ -96,6 +96,7 @@ pl_outcome pl_updating_delivered(pl_link *link, uint8_t ack_flags) {
     (void)ack_flags;
     link->session.updating.is_due = false;
     link->session.updating.frames_ahead = 0;
+    link->session.updating.has_told_of_install = pl_updating_is_installing(link);
     return PL_STEP_DONE;
 }
 
@@ -146,11 +147,12 @@ bool pl_updating_refuses_readings(const pl_link *link) {
 
 /* An UPDATE is owed only while the session lasts, so a gateway that has gone holds nothing up. */
 bool pl_link_awaits_restart(const pl_link *link) {
-    bool has_told_losses =
-        !pl_losses_unreported(&link->losses) ||
-        (pl_updating_refuses_readings(link) && link->session.updating.has_told_last_count);
-    return pl_updating_is_installing(link) && !pl_updating_is_owed(link) && link->queue.used == 0 &&
-           !link->commands.result_pending && has_told_losses &&
+    const pl_updating *updating = &link->session.updating;
+    bool has_told_status = !pl_updating_is_owed(link) || updating->has_told_of_install;
+    bool has_told_losses = !pl_losses_unreported(&link->losses) ||
+                           (pl_updating_refuses_readings(link) && updating->has_told_last_count);
+    return pl_updating_is_installing(link) && has_told_status && has_told_losses &&
+           link->queue.used == 0 && !link->commands.result_pending &&
            link->clock.timers_ms[PL_TIMER_LISTEN] == 0;
 }
 

@@ -33,6 +33,9 @@ if(PAGELINK_FORWARD_SECRET)
 endif()
 
 add_library(host_node SHARED node.c log_chip.c)
+if(PAGELINK_UPDATES)
+  target_sources(host_node PRIVATE updatable.c)
+endif()
 target_link_libraries(host_node PRIVATE memory_model pagelink::channels)
 target_link_options(host_node PRIVATE
   -Wl,--wrap=pl_gcm_init,--wrap=pl_downlink_receive

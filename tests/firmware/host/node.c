@@ -237,6 +237,28 @@ void host_let_zero_identity(host_node *self) {
 }
 #endif
 
+#if PL_FIRMWARE_REPORT
+void host_fit_report(host_node *self, const uint8_t *report, uint8_t reset_cause) {
+    self->settings.firmware_report = report;
+    self->settings.reset_cause = reset_cause;
+}
+#endif
+
+#if PL_UPDATES
+void host_fit_updater(host_node *self, struct pl_updater *updater, uint16_t trial_s) {
+    self->settings.updater = updater;
+    self->settings.trial_s = trial_s;
+}
+
+bool host_awaits_restart(const host_node *self) {
+    return pl_link_awaits_restart(&self->link);
+}
+
+void host_save_readings(host_node *self) {
+    pl_link_save_readings(&self->link);
+}
+#endif
+
 void host_free(host_node *self) {
     free(self->frame);
     free(self->buffer);

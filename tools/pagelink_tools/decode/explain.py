@@ -24,6 +24,7 @@ from pagelink_protocol.keys import HANDSHAKE_LENGTH, counter_of, nonce_of
 from pagelink_protocol.sealing import FrameKey
 
 from .entries import Reassembly
+from .firmware import FirmwareExplainer
 from .overhearing import Overhearer
 
 Fields = dict[str, Any]
@@ -57,6 +58,7 @@ class Explainer:
         self._hashes: dict[int, int | None] = {}
         self._logged_hashes: dict[int, int | None] = {}
         self._reassembly = Reassembly()
+        self._firmware = FirmwareExplainer()
         self._codecs: dict[int | None, Codec] = {}
 
     def explain(self, frame: bytes) -> Fields:
@@ -110,7 +112,7 @@ class Explainer:
         return "opens under no key that the identity and the captured handshakes give"
 
     def _body(self, message: messages.Message | messages.Refusal, node_id: int) -> Fields:
-        fields = _shown(message._asdict())
+        fields = _shown(message._asdict() | self._firmware.fields(message, node_id))
         if fields.get("high_water_mark", 0) is None:
             del fields["high_water_mark"]
         match message:

@@ -144,6 +144,7 @@ typedef struct pl_updating {
     bool is_due;
     uint8_t frames_ahead; /* that have gone before the UPDATE that is due */
     uint8_t frames_installing;
+    bool has_told_of_install;
     bool has_told_last_count; /* of lost readings, since the queue was closed and emptied */
 } pl_updating;
 
