@@ -137,7 +137,8 @@ def test_loss_replay_and_reordering_put_no_byte_in_the_wrong_place(seed):
     """The gateway also changes its mind, so old answers are about another image."""
     line, random = UpdatableLine(sleeps=seed == 7), Random(seed)
     line.delays = lambda frame: [
-        random.choice([1, 1, 1, 5, 300, 700, 2000]) for _ in range(random.choice([0, 1, 1, 1, 2, 3]))
+        random.choice([1, 1, 1, 5, 300, 700, 2000])
+        for _ in range(random.choice([0, 1, 1, 1, 2, 3]))
     ]
     images, made = {}, []
 
@@ -404,7 +405,9 @@ def test_a_restart_waits_until_an_unconfirmed_reading_has_left():
     line.run_until(lambda: line.flash.awaits_restart)
     line.send(b"last", confirmed=False)
     line.run_until(lambda: line.flash.awaits_restart, 1000)
-    assert line.now - line.times_of(FrameType.READING_UNCONFIRMED)[0] == 6  # the longest frame's time
+    assert (
+        line.now - line.times_of(FrameType.READING_UNCONFIRMED)[0] == 6
+    )  # the longest frame's time
 
 
 def test_a_restart_waits_for_a_gateway_only_if_a_reading_does():

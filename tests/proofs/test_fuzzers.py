@@ -12,7 +12,7 @@ from pagelink_protocol.channels import encode_values
 from pagelink_protocol.framing import encode_frame
 from support.host_build import fuzz_build
 
-WITH_EXTENSIONS = ("extensions", "log")
+WITH_EXTENSIONS = ("extensions", "log", "updates")
 C_FUZZERS = (
     "channels",
     "downlink",
@@ -63,6 +63,10 @@ MUST_REACH = {
     },
     "kinds": {"a choice", "a later option", "a refused command", "the widest row"},
     "serial": {"a frame out of the stream", "a full block", "a frame as long as the MTU"},
+    "updates": {
+        *("a later part of the report", "a refused offer", "an offer on trial", "a second chunk"),
+        *("a stale chunk", "a whole transfer", "a trial ended", "a restart"),
+    },
     "wire": {
         *("a frame out of the stream", "a description", "a stored reading"),
         *("a channel with options", "an unknown value", "a total past 32 bits"),
@@ -88,6 +92,7 @@ def identity_seed(mode, key_bytes=16):
 
 
 JOINS = b"\7\0\x08\0\7\0\7\0"  # a forward-secret link, from HELLO to ready
+CHUNK = b"\7\x80\x09\1\4four"  # an UPDATE is sent, and answered
 # Places that chance would take long to find. The Python fuzzers write their own seeds.
 SEEDS = {
     "channels": [encode_values({1: True, 2: -5, 3: -(2**31), 4: "x" * 24})],
@@ -119,6 +124,11 @@ SEEDS = {
     "kinds": [
         *(b"\4\4\6\x0b\7\7" + encode_values({1: option}) for option in range(3)),
         b"\1\xf8\6" + encode_values({0: 2**31 - 1}),
+    ],
+    "updates": [
+        b"\2\x20\7\x60" + b"\7\0" * 4 + b"\7\x80\x08\x41\2\7\x80\x09\0\0" + CHUNK + CHUNK,
+        b"\2\0\7\x40\7\x80\x08\x45\x09\7\x80\x08\x81\2\x0a\0\7\x80\x08\x81\2\7\0",
+        b"\6\0\7\x40\7\x80\x08\x41\2\0\x8f\7\0\7\0",
     ],
     "serial": [b"\0" + encode_frame(bytes(range(20))), b"\xff" + encode_frame(b"\1" * 300)[1:]],
 }

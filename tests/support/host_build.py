@@ -28,7 +28,8 @@ def fuzz_build(extended, forward_secret=False):
     """The fuzzers of a link with no extension, or of one with all of them and a backlog."""
     options = {"FIRMWARE_DIR": _firmware(), "CMAKE_C_COMPILER": "clang", "SANITIZE": 1, "FUZZ": 1}
     if extended:
-        options |= {f"PAGELINK_{name}": "ON" for name in ("EXTENSIONS", "GATHERING", "BACKLOG")}
+        names = "EXTENSIONS", "GATHERING", "BACKLOG", "UPDATES"
+        options |= {f"PAGELINK_{name}": "ON" for name in names}
     options |= {"PAGELINK_FORWARD_SECRET": "ON"} if forward_secret else {}
     return cmake.build(SOURCE, "fuzz", options)
 

@@ -3,7 +3,7 @@
 if(PAGELINK_FORWARD_SECRET)
   set(fuzzers keys)
 elseif(PAGELINK_BACKLOG)
-  set(fuzzers extensions log)
+  set(fuzzers extensions log updates)
 else()
   set(fuzzers channels downlink identity journal serial)
 endif()
@@ -25,6 +25,7 @@ endif()
 
 if(PAGELINK_BACKLOG)
   target_sources(fuzz_extensions PRIVATE ../log_chip.c)
+  target_sources(fuzz_updates PRIVATE ../log_chip.c)
   target_sources(fuzz_log PRIVATE ../log_chip.c
     "${FIRMWARE_DIR}/storage/settings/kept.c" "${FIRMWARE_DIR}/storage/settings/kept_values.c"
     "${FIRMWARE_DIR}/payload/channels/channels_kept.c")

@@ -165,7 +165,7 @@ static void take_step(input *from, uint8_t step, uint8_t argument) {
         uint16_t body_bytes = argument % (RIG_MTU - PL_HEADER_BYTES - TAG_BYTES + 1);
         run.next_down += (uint32_t)(int8_t)next_byte(from);
         next_bytes(from, run.frame + PL_HEADER_BYTES, body_bytes);
-        seal((uint8_t)(PL_WELCOME + next_byte(from) % 8), body_bytes);
+        seal((uint8_t)(PL_WELCOME + next_byte(from) % (PL_UPDATES ? 15 : 8)), body_bytes);
     } else if (step == STEP_ANSWER) {
         answer(argument);
     } else if (step == STEP_COMMAND && pl_phase_has_session(run.link.phase)) {
