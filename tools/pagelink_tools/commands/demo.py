@@ -4,19 +4,23 @@ import asyncio
 import secrets
 import signal
 import tempfile
+from collections.abc import Callable
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from pagelink_gateway.cli.options import PATH
 from pagelink_gateway.errors import UserError
 from pagelink_gateway.location import Location
 from pagelink_gateway.operator.local import LocalOperator
 from pagelink_gateway.runtime.recording import Capture, KeyLog
+from pagelink_protocol.versions import Version
 from pagelink_tools import boards, programs
-from pagelink_tools.build import build_firmware
+from pagelink_tools.build import Firmware, build_firmware, check_can_be_updated
 from pagelink_tools.commands.firmware_options import (
     BOARD_HELP,
     backlog_option,
@@ -28,14 +32,20 @@ from pagelink_tools.commands.firmware_options import (
     warn_of_long_readings,
 )
 from pagelink_tools.provision.policy import is_forward_secret
+from pagelink_tools.release.building import release_of
 
 if TYPE_CHECKING:
     from pagelink_tools.demo.run import Plan
+    from pagelink_tools.demo.update import Releases
+
+_UPDATE_MTU = 252
+"""The nRF52's radio takes at most 255."""
 
 
 @click.command("demo")
-@click.option("--board", default="uno", show_default=True, help=BOARD_HELP)
+@click.option("--board", help=f"{BOARD_HELP}  [default: uno; with --update, microbit]")
 @click.option("--example", default="sensor", show_default=True, help="The program that it runs.")
+@click.option("--update", is_flag=True, help="Update the nodes over the link, and then stop.")
 @profile_option
 @one_way_option
 @forward_secret_option
@@ -59,8 +69,9 @@ if TYPE_CHECKING:
 @click.option("--capture", type=PATH, help="Write every frame, as sent, to this pcap file.")
 @click.option("--keylog", type=PATH, help="Write every session key to this file.")
 def command(
-    board: str,
+    board: str | None,
     example: str,
+    update: bool,
     profile: str,
     one_way: bool,
     forward_secret: bool | None,
@@ -85,7 +96,9 @@ def command(
     from pagelink_tools.sim.nodes import simulator_options
     from pagelink_tools.sim.radio import bridge_for, prepare
 
-    preset = boards.load(board)
+    preset = boards.load(board or ("microbit" if update else "uno"))
+    if update:
+        check_can_be_updated(preset, one_way=one_way)
     if backlog == "spi":
         require_spi_flash(preset)
     region = prepare(preset, radio, region)
@@ -96,7 +109,8 @@ def command(
     with ExitStack() as stack:
         scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="pagelink-demo-")))
         click.echo(f"Building the {example} example for a simulated {preset.title} ({profile}).")
-        firmware = build_firmware(
+        build = partial(
+            build_firmware,
             preset,
             example,
             profile=profile,
@@ -107,8 +121,10 @@ def command(
             region=region,
             baud=baud,
             interval_ms=_interval_ms(example, radio),
-            options=simulator_options(preset),
+            options=simulator_options(preset, bootloader=update),
         )
+        releases = _releases(build) if update else None
+        firmware = releases.first.firmwares[0] if releases else build()
         if firmware.keyless:
             raise UserError(f"The {example} example is no node, so it sends no readings.")
         warn_of_long_readings(firmware)
@@ -122,6 +138,7 @@ def command(
             data_dir=data_dir or scratch / "data",
             port_dir=scratch,
             bridge=bridge_for(firmware) if radio else None,
+            releases=releases,
         )
         violations = asyncio.run(_run(plan, stack, capture, keylog))
     if violations:
@@ -131,6 +148,15 @@ def command(
         "and every acknowledged reading is stored once.",
         fg="green",
     )
+
+
+def _releases(build: Callable[..., Firmware]) -> "Releases":
+    from pagelink_tools.demo.update import Releases
+
+    key = Ed25519PrivateKey.generate()
+    click.echo("Signing versions 1.0.0 and 1.1.0 with a key that is then thrown away.")
+    builds = (build(version=Version(1, minor, 0), slot=0, mtu=_UPDATE_MTU) for minor in (0, 1))
+    return Releases(*(release_of(firmware).signed(key) for firmware in builds))
 
 
 def _interval_ms(example: str, radio: str | None) -> int | None:
@@ -161,6 +187,6 @@ async def _run(
             stack.enter_context(KeyLog(keylog)) if keylog else None,
         )
         violations = await Demo(plan, store, recording, Screen(), stop).run()
-    if stop.is_set() and plan.readings:
+    if stop.is_set() and not plan.is_endless:
         raise click.Abort
     return violations

@@ -21,7 +21,12 @@ from pagelink_protocol.images import signer_id_of
 from pagelink_tools import boards
 from pagelink_tools.build import Firmware, check_can_be_updated, check_can_exchange
 from pagelink_tools.commands.firmware_options import application, firmware_options, warn_of_build
-from pagelink_tools.commands.signing_options import signing_key_option, version_option
+from pagelink_tools.commands.signing_options import (
+    check_release_options,
+    release_options,
+    signing_key_option,
+    version_option,
+)
 from pagelink_tools.flash.choosing import Standing, build_for, read_release
 from pagelink_tools.provision import policy
 from pagelink_tools.provision.identity import key_for
@@ -39,16 +44,7 @@ if TYPE_CHECKING:
 @firmware_options
 @version_option()
 @signing_key_option("Also install a bootloader, which takes updates signed with this Ed25519 key.")
-@click.option(
-    "--release",
-    "release_folder",
-    type=PATH,
-    metavar="DIR",
-    help="Install the bootloader and this signed release, in place of a build.",
-)
-@click.option(
-    "--public-key", type=PATH, metavar="PEM", help="With --release, the key that the node trusts."
-)
+@release_options
 @click.option(
     "--sketch", type=PATH, help="Flash this .elf file, a one-way sketch that Arduino built."
 )
@@ -124,17 +120,8 @@ def command(
                 "and --version."
             )
         settings["one_way"] = True
-    if release_folder and (
-        folder or example or signing_key or any(types) or given - {"forward_secret"}
-    ):
-        raise click.UsageError(
-            "A release is built and signed already, so it takes no build option and no signing key."
-        )
-    if bool(release_folder) != bool(public_key):
-        raise click.UsageError(
-            "--release and --public-key go together. `imgtool getpub -e pem -k signing.pem` prints "
-            "the public key of a signing key."
-        )
+    builds = folder or example or signing_key or any(types) or given - {"forward_secret"}
+    check_release_options(release_folder, public_key, builds=bool(builds))
     supplied = _supplied(identity_file, settings["one_way"]) if identity_file else None
     # Before the port is looked for, so that a missing board does not hide a contradiction.
     asked = policy.asked_for(settings["forward_secret"], settings["options"])

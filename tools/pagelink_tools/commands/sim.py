@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from pagelink_gateway.cli.options import PATH, Target, with_target
 from pagelink_gateway.errors import NotFound, UserError
@@ -17,15 +18,24 @@ from pagelink_gateway.model import NewKey
 from pagelink_protocol.identity import Identity
 from pagelink_tools import boards, programs
 from pagelink_tools.boards import Board
-from pagelink_tools.build import build_firmware
+from pagelink_tools.build import Firmware, build_firmware, check_can_be_updated
 from pagelink_tools.commands.firmware_options import (
     application,
     firmware_options,
     warn_of_long_readings,
 )
+from pagelink_tools.commands.signing_options import (
+    check_release_options,
+    release_options,
+    signing_key_option,
+    version_option,
+)
+from pagelink_tools.flash.choosing import check_takes_key, read_release
 from pagelink_tools.provision import policy
 from pagelink_tools.provision.identity import key_for
 from pagelink_tools.provision.image import Image
+from pagelink_tools.release import Release, build_release
+from pagelink_tools.release.installing import key_for_release
 
 if TYPE_CHECKING:
     from pagelink_tools.sim import Machine
@@ -37,6 +47,9 @@ _POLL_S = 0.05
 
 @click.command("sim")
 @firmware_options
+@version_option()
+@signing_key_option("Give the node a bootloader, which takes updates signed with this Ed25519 key.")
+@release_options
 @click.option("--pty", type=PATH, required=True, help="Where to make the board's serial port.")
 @click.option("--node", help="Start already flashed as this node, which is added if it is new.")
 @click.option("--tcp", metavar="HOST:PORT", help="Connect the port to a gateway's tcp:// link.")
@@ -60,6 +73,9 @@ def command(
     folder: Path | None,
     board: str,
     example: str | None,
+    signing_key: Ed25519PrivateKey | None,
+    release_folder: Path | None,
+    public_key: Path | None,
     pty: Path,
     node: str | None,
     tcp: str | None,
@@ -74,6 +90,7 @@ def command(
 
     Without --node it is a blank board with its stock bootloader, ready for `pagelink flash`.
     FOLDER may be an Arduino sketch.
+    With --signing-key or --release, a Cortex-M node takes `pagelink update`.
     With --backlog spi, an AVR board has an SPI flash chip.
     With --radio, a second board is the bridge, and has the serial port.
     It takes lines on standard input: `A0=2.5`, `cut` (the power) and `reset`.
@@ -95,9 +112,21 @@ def command(
     )
     if rest["backlog"] == "spi":
         require_spi_flash(preset)
-    if node is None and (folder or example or rest["one_way"] or rest["radio"]):
+    given = {option for option, value in rest.items() if value}
+    check_release_options(
+        release_folder,
+        public_key,
+        builds=bool(folder or example or signing_key or given - {"forward_secret"}),
+    )
+    if signing_key or release_folder:
+        check_can_be_updated(preset, one_way=rest["one_way"])
+    is_flashed = folder or example or signing_key or release_folder
+    if node is None and (is_flashed or given & {"one_way", "radio", "version"}):
         raise click.UsageError("A blank board has no firmware. Give --node NAME, or flash it.")
-    if memories and rest["radio"]:
+    release = None
+    if release_folder and public_key:
+        release = read_release(release_folder, public_key, preset, rest["forward_secret"], None)
+    if memories and (release.manifest.radio if release else rest["radio"]):
         raise click.UsageError("--memories keeps one board, and --radio makes two.")
     app, sketch = application(folder, example), find_sketch(folder)
     link = Link(faults, secrets.randbits(64) if seed is None else seed)
@@ -111,7 +140,9 @@ def command(
             machine = _avr(preset, image, rest, file)
             sensor = sensor or listed_for(sketch.parent, machine)
         else:
-            machine = asyncio.run(_flashed(target, preset, node, app, rest, file))
+            machine = asyncio.run(
+                _flashed(target, preset, node, release or app, signing_key, rest, file)
+            )
             sensor = sensor or listed_for(app, machine)
         for number in (signal.SIGINT, signal.SIGTERM, *[signal.SIGHUP] * bool(file)):
             signal.signal(number, lambda *_: stop.set())
@@ -168,7 +199,8 @@ async def _flashed(
     target: Target,
     board: Board,
     name: str,
-    app: Path | str,
+    app: Path | str | Release,
+    signing_key: Ed25519PrivateKey | None,
     settings: dict[str, Any],
     file: "MemoriesFile | None",
 ) -> "Machine":
@@ -177,7 +209,8 @@ async def _flashed(
 
     settings["region"] = prepare(board, settings["radio"], settings["region"])
     one_way = settings["one_way"]
-    settings["options"] = simulator_options(board) | settings["options"]
+    bootloader = signing_key is not None or isinstance(app, Release)
+    settings["options"] = simulator_options(board, bootloader=bootloader) | settings["options"]
     async with target.operator() as operator:
         identity: Identity | None = None
         with suppress(NotFound):
@@ -188,12 +221,10 @@ async def _flashed(
         if identity is not None:
             policy.check_match(identity.forward_secret if asked is None else asked, identity)
             settings["forward_secret"] = identity.forward_secret
-        firmware = build_firmware(board, app, **settings)
-        if file:
-            file.fit(Image.load(firmware.elf, firmware.hex))
-        bridge = bridge_for(firmware) if firmware.radio else None
-        key = key_for(firmware, tag_length=identity.tag_length if identity else None)
-        warn_of_long_readings(firmware, key.tag_length)
+        program = app if isinstance(app, Release) else _built(board, app, signing_key, settings)
+        key = _key_for(program, identity, file)
+        facts = program.manifest if isinstance(program, Release) else program
+        bridge = bridge_for(program) if facts.radio else None
         if identity is None:
             if asked is None and not key.forward_secret:
                 key = replace(key, forward_secret=None)  # The store then refuses a downgrade.
@@ -201,9 +232,38 @@ async def _flashed(
         elif key.schema is not None:
             await operator.set_schema(name, key.schema)
     if bridge is not None:
-        return radio_site(firmware, bridge, [identity], secrets.randbits(64))
+        return radio_site(program, bridge, [identity], secrets.randbits(64))
+    if file and isinstance(program, Release) and not file.install(program, identity):
+        click.echo("The board has been flashed with this before, and runs what it ran last.")
     kept = file.contents() if file else None
-    return node_machine(firmware, identity, seed=secrets.randbits(64), kept=kept)
+    return node_machine(program, identity, seed=secrets.randbits(64), kept=kept)
+
+
+def _built(
+    board: Board, app: Path | str, signing_key: Ed25519PrivateKey | None, settings: dict[str, Any]
+) -> Firmware | Release:
+    """With a signing key it has the defaults of `pagelink release`, so that a release fits it."""
+    if signing_key:
+        return build_release(board, app, **settings).signed(signing_key)
+    return build_firmware(board, app, **settings)
+
+
+def _key_for(
+    program: Firmware | Release, present: Identity | None, file: "MemoriesFile | None"
+) -> NewKey:
+    """First it refuses a program that does not suit the node's present key, or its memories."""
+    tag_length = present.tag_length if present else None
+    if isinstance(program, Release):
+        if present:
+            check_takes_key(program, present)
+        if file:
+            file.fit_layout(program.manifest.layout)
+        return key_for_release(program, tag_length)
+    if file:
+        file.fit(Image.load(program.elf, program.hex))
+    key = key_for(program, tag_length=tag_length)
+    warn_of_long_readings(program, key.tag_length)
+    return key
 
 
 async def _uploaded(

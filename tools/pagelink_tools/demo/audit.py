@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from pagelink_gateway.model import Reading
 from pagelink_protocol.errors import Refused
+from pagelink_protocol.firmware_messages import Update
 from pagelink_protocol.frames import TRAITS, FrameType, Protection, direction_of, parse_header
 from pagelink_protocol.identity import Identity, Mode
 from pagelink_protocol.key_messages import Exchange
@@ -40,6 +41,7 @@ class Audit:
         self.violations: list[str] = []
         self.sealed_frames = 0
         self.ledger = Ledger()
+        self.on_update: Callable[[Update], None] = lambda update: None
         self._identity = identity
         self._on_key, self._exchanged = on_key, exchanged
         self._public_keys: dict[bytes, _Session] = {}
@@ -128,6 +130,8 @@ class Audit:
             self._exchange(session, Exchange.decode(body))
         elif session.for_exchange:
             self.violations.append(f"A {kind.name} frame opens with the root key alone.")
+        if kind is FrameType.UPDATE:
+            self.on_update(Update.decode(body))
         session.bookkeeper.enter(kind, sequence, body)
 
     def _exchange(self, session: _Session, sent: Exchange) -> None:

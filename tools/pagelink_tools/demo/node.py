@@ -13,6 +13,7 @@ from pagelink_tools.build import Firmware
 from pagelink_tools.demo.audit import Audit
 from pagelink_tools.demo.exchanged_keys import ExchangedKeys
 from pagelink_tools.demo.recording import Recording
+from pagelink_tools.release import Release
 from pagelink_tools.sim import Direction, Fate, Link, LinkFaults, SimulatedBoard, Transit
 from pagelink_tools.sim.nodes import node_machine
 from pagelink_tools.sim.radio.stations import Station
@@ -48,6 +49,7 @@ class DemoNode:
         speed: float,
         seed: int,
         station: Station | None = None,
+        release: Release | None = None,
     ) -> None:
         self.name = name
         self.audit = Audit(
@@ -69,7 +71,7 @@ class DemoNode:
         self.board: SimulatedBoard | Station
         if station is None:
             link = Link(LinkFaults(loss=loss), seed, self._tap)
-            machine = node_machine(firmware, identity, seed=seed)
+            machine = node_machine(release or firmware, identity, seed=seed)
             self.board = SimulatedBoard(machine, port, link, speed=speed)
         else:
             self.board, station.tap = station, self._tap

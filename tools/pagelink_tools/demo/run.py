@@ -18,8 +18,11 @@ from pagelink_tools.demo.exchanged_keys import ExchangedKeys
 from pagelink_tools.demo.node import Attack, DemoNode
 from pagelink_tools.demo.recording import Recording
 from pagelink_tools.demo.screen import Screen
+from pagelink_tools.demo.update import DemoUpdate, Releases
+from pagelink_tools.demo.update_cuts import UpdateCuts
 from pagelink_tools.gateway_process import GatewayProcess
 from pagelink_tools.provision.identity import key_for
+from pagelink_tools.release import Release
 from pagelink_tools.sim import LinkFaults
 from pagelink_tools.sim.radio import radio_site
 from pagelink_tools.sim.radio.stations import Station, stations_of
@@ -38,7 +41,7 @@ _READINGS_PER_ENDLESS_CUT = 8
 class Plan:
     firmware: Firmware
     readings: int | None
-    """None runs in real time until it is stopped."""
+    """None runs in real time, until it is stopped or has updated its nodes."""
     loss: float
     power_cuts: int
     nodes: int
@@ -47,11 +50,21 @@ class Plan:
     port_dir: Path
     bridge: Firmware | None = None
     """If the nodes have radios."""
+    releases: Releases | None = None
+    """If the nodes are to be updated. `firmware` is then the first one's build for slot 0."""
+
+    @property
+    def is_endless(self) -> bool:
+        return not (self.readings or self.releases)
+
+    @property
+    def first_release(self) -> Release | None:
+        return self.releases.first if self.releases else None
 
     @property
     def speed(self) -> float:
         haste = _LORA_HASTE if self.firmware.radio == "sx127x" else 1
-        return haste * (_FAST_SPEED if self.readings else 1.0)
+        return haste * (_FAST_SPEED if self.readings and not self.releases else 1.0)
 
 
 def node_names(count: int) -> list[str]:
@@ -77,6 +90,10 @@ class Demo:
         self._exchanged = ExchangedKeys(plan.port_dir / "gateway.keys")
         span = plan.readings or plan.power_cuts * _READINGS_PER_ENDLESS_CUT
         self._cut_points = sorted(self._random.randrange(span) for _ in range(plan.power_cuts))
+        self._update: DemoUpdate | None = None
+        self._update_cuts: list[UpdateCuts] = []
+        self._shown_by_node = [0] * plan.nodes
+        self._stored_before_the_end: dict[str, int] = {}
 
     async def run(self) -> list[str]:
         """Returns a sentence for each promise that the link broke."""
@@ -89,6 +106,8 @@ class Demo:
             for (name, identity), station in zip(identities.items(), stations, strict=True):
                 self._nodes.append(self._make_node(name, identity, station))
                 stack.callback(self._nodes[-1].board.close)
+            if self._plan.releases:
+                self._plan_update(self._plan.releases)
             newest = await self._store.readings(ReadingQuery(limit=1, newest=True))
             self._position = start = newest[0].position if newest else 0
             self._earlier_drops = await self._drops()
@@ -100,7 +119,7 @@ class Demo:
             gateway = GatewayProcess(links, self._plan.data_dir, key_log=key_log)
             stack.push_async_callback(gateway.stop)
             await gateway.start()
-            self._screen.started(self._nodes, self._plan.data_dir, live=not self._plan.readings)
+            self._screen.started(self._nodes, self._plan.data_dir, live=self._plan.is_endless)
             if not self._plan.readings and self._plan.speed > 1:
                 self._screen.hastened(self._plan.speed)
             await self._follow(gateway)
@@ -112,7 +131,8 @@ class Demo:
             await self._show_new_readings()
             await self._show_refusals()
             gateway.check_clean_exit()
-            self._screen.summary(self._nodes, self._count)
+            commands = self._update.commands_done if self._update else 0
+            self._screen.summary(self._nodes, self._count, commands)
             return await self._violations(start)
 
     @property
@@ -124,7 +144,7 @@ class Demo:
         if plan.bridge is None:
             return [None] * plan.nodes
         return stations_of(
-            radio_site(plan.firmware, plan.bridge, identities, plan.seed),
+            radio_site(plan.first_release or plan.firmware, plan.bridge, identities, plan.seed),
             [identity.node_id for identity in identities],
             plan.port_dir / "bridge",
             LinkFaults(loss=plan.loss),
@@ -145,8 +165,18 @@ class Demo:
             loss=plan.loss,
             speed=plan.speed,
             station=station,
+            release=plan.first_release,
             seed=self._random.getrandbits(64),
         )
+
+    def _plan_update(self, releases: Releases) -> None:
+        self._update = DemoUpdate(releases, self._nodes, self._store, self._screen)
+        victims = self._random.choices(self._nodes, k=self._plan.power_cuts)
+        size = len(releases.next.images[1].data)
+        for node in self._nodes:
+            cuts = UpdateCuts(node.board, victims.count(node), size, self._random.getrandbits(64))
+            node.audit.on_update = cuts.note
+            self._update_cuts.append(cuts)
 
     async def _follow(self, gateway: GatewayProcess) -> None:
         before_attack = _READINGS_BEFORE_ATTACK
@@ -163,17 +193,23 @@ class Demo:
                 progress_at = time.monotonic()
             elif time.monotonic() - progress_at > _STALL_LIMIT_S:
                 raise UserError(f"No reading has been stored for {_STALL_LIMIT_S:.0f} seconds.")
-            self._cut_power()
+            if self._update:
+                await self._follow_update(self._update)
+            else:
+                self._cut_power()
             await self._show_refusals()
             await asyncio.sleep(_POLL_S)
         for node in self._nodes:
             node.board.stop()
 
     def _finished(self) -> bool:
+        if self._update and (self._update.failed or not self._update.finished):
+            return self._update.failed
+        before = self._stored_before_the_end
         return (
-            self._plan.readings is not None
-            and self._count >= self._plan.readings
-            and all(self._stored.values())
+            not self._plan.is_endless
+            and self._count >= (self._plan.readings or 0)
+            and all(count > before.get(name, 0) for name, count in self._stored.items())
             and bool(self._nodes[0].attacks)
             and self._cuts_shown == self._plan.power_cuts
         )
@@ -186,6 +222,19 @@ class Demo:
                 self._stored[reading.node] += 1
                 self._screen.reading(reading)
         return self._count > before
+
+    async def _follow_update(self, update: DemoUpdate) -> None:
+        if not update.finished or self._cuts_shown < self._plan.power_cuts:
+            self._stored_before_the_end = dict(self._stored)
+        await update.step()
+        for index, (node, cuts) in enumerate(zip(self._nodes, self._update_cuts, strict=True)):
+            for phase in cuts.phases[self._shown_by_node[index] : node.board.power_cuts]:
+                self._shown_by_node[index] += 1
+                self._cuts_shown += 1
+                detail = f"{node.name}, {phase}"
+                self._screen.power_cut(self._cuts_shown, self._plan.power_cuts, detail)
+            if update.finished:
+                cuts.use_up()
 
     def _cut_power(self) -> None:
         done = sum(node.board.power_cuts for node in self._nodes)
@@ -219,6 +268,8 @@ class Demo:
     async def _violations(self, start: int) -> list[str]:
         unrefused = () if self._stop.is_set() else self._unrefused()
         found = [f"The gateway did not count the {attack.what}." for attack in unrefused]
+        if self._update and not self._stop.is_set():
+            found += await self._update.violations()
         if isinstance(board := self._nodes[0].board, Station):
             found += [f"A radio's driver broke a rule: {fault}." for fault in board.site.faults]
         for node in self._nodes:

@@ -7,10 +7,14 @@ from pathlib import Path
 
 import click
 
+from pagelink_gateway.cli.firmware_text import fetched
 from pagelink_gateway.cli.text import spelled_values
-from pagelink_gateway.model import Reading
+from pagelink_gateway.model import Command, NodeUpdate, NodeUpdateState, Reading
+from pagelink_protocol.versions import Version
 from pagelink_tools.demo.node import Attack, DemoNode
 from pagelink_tools.sim.radio.stations import Station
+
+_BAR_WIDTH = 20
 
 
 def _event(text: str, colour: str | None = None) -> None:
@@ -39,14 +43,29 @@ class Screen:
     def reading(self, reading: Reading) -> None:
         _event(f"{reading.node}  #{reading.message:<4} {spelled_values(reading)}")
 
-    def power_cut(self, number: int, total: int) -> None:
-        _event(f"power cut {number} of {total}", "yellow")
+    def power_cut(self, number: int, total: int, detail: str = "") -> None:
+        _event(f"power cut {number} of {total}{detail and f': {detail}'}", "yellow")
+
+    def update_started(self, old: Version, new: Version) -> None:
+        _event(f"every node runs {old}; the update to {new} begins", "magenta")
+
+    def update_progress(self, part: NodeUpdate) -> None:
+        filled = _BAR_WIDTH * part.bytes_done // max(1, part.bytes_total)
+        text = f"{part.state}. {part.reason}" if part.reason else part.state
+        if part.state is NodeUpdateState.FETCHING:
+            text = f"fetching, {fetched(part)}"
+        elif part.state is NodeUpdateState.DONE:
+            text = f"running {part.version}, confirmed"
+        _event(f"{part.node}  [{'#' * filled:<{_BAR_WIDTH}}] {text}", "magenta")
+
+    def command(self, node: str, command: Command) -> None:
+        _event(f"{node}  a command to switch the LED: {command.state}")
 
     def refused(self, attack: Attack, before: int, after: int) -> None:
         counter = f"the gateway's {attack.reason} count went from {before} to {after}"
         _event(f"{attack.what} refused: {counter}", "cyan")
 
-    def summary(self, nodes: Sequence[DemoNode], stored: int) -> None:
+    def summary(self, nodes: Sequence[DemoNode], stored: int, commands: int = 0) -> None:
         torn = sum(node.board.stats().torn_bytes for node in nodes)
         rows = {
             "readings stored": stored,
@@ -58,6 +77,8 @@ class Screen:
             "power cuts": sum(node.board.power_cuts for node in nodes),
             "EEPROM bytes torn": torn,
         }
+        if commands:
+            rows["commands done during the update"] = commands
         if cut_short := sum(node.board.stats().spi_flash_tears for node in nodes):
             rows["SPI flash writes torn"] = cut_short
         click.echo()

@@ -111,10 +111,14 @@ def read_release(
         built = "with" if manifest.forward_secret else "without"
         raise UserError(f"The release in {folder} was built {built} forward secrecy.")
     if supplied:
-        policy.check_match(manifest.forward_secret, supplied)
-        if 8 * len(supplied.key) > manifest.key_bits:
-            raise UserError(
-                f"The node's key has {8 * len(supplied.key)} bits, and the release in {folder} "
-                f"takes at most {manifest.key_bits}. Build it with --key-bits."
-            )
+        check_takes_key(release, supplied)
     return release
+
+
+def check_takes_key(release: Release, identity: Identity) -> None:
+    policy.check_match(release.manifest.forward_secret, identity)
+    if 8 * len(identity.key) > release.manifest.key_bits:
+        raise UserError(
+            f"The node's key has {8 * len(identity.key)} bits, and the release takes at most "
+            f"{release.manifest.key_bits}. Build it with --key-bits."
+        )

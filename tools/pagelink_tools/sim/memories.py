@@ -2,6 +2,8 @@
 
 The file is `_MAGIC`, a byte for the format, and a JSON object in zlib's format, which has a
 checksum. The object names the board, and gives each memory's address and its bytes in Base64.
+A board with a bootloader has the memory `flash`, which is all of it, and `origin`, which is a
+digest of the node and the image that a wire last gave it.
 
 The file never holds a one-way key. Any copy of it would turn back that key's counter.
 """
@@ -15,6 +17,7 @@ import zlib
 from base64 import b64decode, b64encode
 from contextlib import suppress
 from dataclasses import dataclass
+from hashlib import sha256
 from pathlib import Path
 from typing import Self
 
@@ -23,6 +26,7 @@ from pagelink_protocol.errors import FormatError
 from pagelink_protocol.identity import IDENTITY_LENGTH, Identity, Mode
 from pagelink_tools.boards import Board
 from pagelink_tools.provision.image import Image
+from pagelink_tools.release import Layout, Release, first_image
 from pagelink_tools.sim.avr import AvrMachine
 from pagelink_tools.sim.machine import Machine
 
@@ -36,6 +40,10 @@ _PARTITIONS = ("journal", "log", "keys")
 class _Memory:
     address: int
     content: bytes
+
+    @property
+    def place(self) -> range:
+        return range(self.address, self.address + len(self.content))
 
 
 class MemoriesFile:
@@ -79,14 +87,53 @@ class MemoriesFile:
         """Refuses an image that would look for its partitions elsewhere."""
         if self._board.arch == "avr":
             return
+        if "flash" in self._memories:
+            raise UserError(
+                f"{self._path} is of a board with a bootloader. "
+                "Give --signing-key or --release as before, or use another file."
+            )
         self._places = {name: place for name in _PARTITIONS if (place := getattr(image, name))}
         for name, place in self._places.items():
             kept = self._memories.get(name)
-            if kept and (kept.address, len(kept.content)) != (place.start, len(place)):
-                raise UserError(
-                    f"{self._path} has the {name} in another place than this image has. "
-                    "Build with the same options and simulator as before, or use another file."
-                )
+            if kept and kept.place != place:
+                raise self._misplaced(name)
+
+    def fit_layout(self, layout: Layout) -> None:
+        """The same for a board with a bootloader, whose whole flash is then kept."""
+        pieces = (*layout.slots, *layout.journal, *layout.keys, *layout.log)
+        whole = range(layout.boot.start, max(piece.stop for piece in pieces))
+        self._places = {"flash": whole}
+        flash = bytearray(b"\xff" * len(whole))
+        for name in ("flash", *_PARTITIONS):
+            if kept := self._memories.pop(name, None):
+                if (kept.place,) != ((whole,) if name == "flash" else getattr(layout, name)):
+                    raise self._misplaced(name)
+                flash[kept.address - whole.start : kept.place.stop - whole.start] = kept.content
+        self._memories["flash"] = _Memory(whole.start, bytes(flash))
+
+    def install(self, release: Release, identity: Identity) -> bool:
+        """Flashes the kept flash, unless it has been given this release for this node before.
+
+        Then it returns False, and the flash stays as updates have left it.
+        """
+        # A forward-secret node's key changes without a wire.
+        node = identity.node_id.to_bytes(4) if identity.forward_secret else identity.encode()
+        origin = _Memory(0, sha256(release.images[0].data + node).digest())
+        if self._memories.get("origin") == origin:
+            return False
+        image, kept = first_image(release, identity), self._memories["flash"]
+        flash = bytearray(image.data + kept.content[len(image.data) :])
+        for gap in image.gaps:
+            left_alone = slice(gap.start - kept.address, gap.stop - kept.address)
+            flash[left_alone] = kept.content[left_alone]
+        self._memories |= {"flash": _Memory(kept.address, bytes(flash)), "origin": origin}
+        return True
+
+    def _misplaced(self, name: str) -> UserError:
+        return UserError(
+            f"{self._path} has the {name} in another place than this image has. "
+            "Build with the same options and simulator as before, or use another file."
+        )
 
     def contents(self) -> dict[str, bytes]:
         return {name: memory.content for name, memory in self._memories.items()}
@@ -100,7 +147,10 @@ class MemoriesFile:
     def save(self, machine: Machine, *, with_program: bool) -> bool:
         """Returns False if the program was left out for its one-way key."""
         machine.halt()
-        found = {name: (at.start, getattr(machine, name)) for name, at in self._places.items()}
+        found = {
+            name: (place.start, machine.read(place.start, len(place)))
+            for name, place in self._places.items()
+        }
         whole = True
         self._memories.pop("program", None)
         if isinstance(machine, AvrMachine):

@@ -4,9 +4,11 @@ from collections.abc import Mapping
 
 from pagelink_gateway.errors import UserError
 from pagelink_protocol.identity import Identity, Mode
+from pagelink_tools import boards
 from pagelink_tools.boards import Board
 from pagelink_tools.build import Firmware, build_initialiser
 from pagelink_tools.provision.identity import INITIALISER_FAILED, initialiser_done, personalise
+from pagelink_tools.release import Release, first_image
 from pagelink_tools.sim.machine import Machine
 from pagelink_tools.sim.machines import machine_for, uses_renode
 
@@ -18,19 +20,22 @@ def build_options(board: Board) -> dict[str, str]:
     return dict(board.simulator.get("build_options", {}))
 
 
-def simulator_options(board: Board) -> dict[str, str]:
+def simulator_options(board: Board, *, bootloader: bool = False) -> dict[str, str]:
     """The same for the simulator that `sim` and `demo` choose. Renode needs nothing changed."""
-    return {} if uses_renode(board) else build_options(board)
+    return {} if uses_renode(board, bootloader=bootloader) else build_options(board)
 
 
 def node_machine(
-    firmware: Firmware,
+    firmware: Firmware | Release,
     identity: Identity,
     *,
     seed: int = 0,
     kept: Mapping[str, bytes] | None = None,
 ) -> Machine:
     """The chip as `pagelink flash` would leave it. A one-way identity must be newly made."""
+    if isinstance(firmware, Release):
+        image = first_image(firmware, identity)
+        return machine_for(boards.load(firmware.board), image, seed=seed, kept=kept)
     board, journal = firmware.board, flashed_journal(firmware, identity, kept)
     pin = firmware.options["PAGELINK_BACKLOG_PIN"] if firmware.backlog == "spi" else None
     image = personalise(firmware, identity)

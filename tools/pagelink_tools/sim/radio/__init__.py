@@ -7,10 +7,12 @@ import click
 
 from pagelink_gateway.errors import UserError
 from pagelink_protocol.identity import Identity
+from pagelink_tools import boards
 from pagelink_tools.boards import Board
 from pagelink_tools.build import Firmware, build_firmware
 from pagelink_tools.provision.image import Image
 from pagelink_tools.radios import SIMULATED_REGION
+from pagelink_tools.release import Release
 from pagelink_tools.sim.avr import AvrMachine
 from pagelink_tools.sim.machines import machine_for
 from pagelink_tools.sim.nodes import node_machine, simulator_options
@@ -36,8 +38,10 @@ def prepare(board: Board, radio: str | None, region: str | None) -> str | None:
     return region
 
 
-def bridge_for(node: Firmware) -> Firmware:
+def bridge_for(node: Firmware | Release) -> Firmware:
     """On a board of the same kind, with the same radio settings."""
+    if isinstance(node, Release):
+        return bridge_for(node.firmwares[0]) if node.firmwares else _default_bridge(node)
     prepare(node.board, node.radio, node.options["PAGELINK_REGION"])  # -D may have named the radio
     shared = {name: node.options.get(f"PAGELINK_{name}") for name in _SHARED_OPTIONS}
     options: dict[str, Any] = {name: value for name, value in shared.items() if value}
@@ -52,10 +56,17 @@ def bridge_for(node: Firmware) -> Firmware:
     )
 
 
+def _default_bridge(release: Release) -> Firmware:
+    """A release's folder names its radio and its MTU, and none of the radio's settings."""
+    board, facts = boards.load(release.board), release.manifest
+    prepare(board, facts.radio, None)
+    return build_firmware(board, "radio-bridge", radio=facts.radio, baud=facts.baud, mtu=facts.mtu)
+
+
 def radio_site(
-    node: Firmware, bridge: Firmware, identities: Sequence[Identity], seed: int = 0
+    node: Firmware | Release, bridge: Firmware, identities: Sequence[Identity], seed: int = 0
 ) -> Site:
-    if node.radio == "nrf52":
+    if isinstance(node, Release) or node.radio == "nrf52":
         return RenodeSite(node, bridge, identities, seed)
     return modelled_site(node, bridge, identities, seed)
 

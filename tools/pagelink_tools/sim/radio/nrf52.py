@@ -6,6 +6,7 @@ from pagelink_protocol.identity import Identity
 from pagelink_tools.build import Firmware
 from pagelink_tools.provision.identity import personalise
 from pagelink_tools.provision.image import Image
+from pagelink_tools.release import Release, first_image
 from pagelink_tools.sim.nodes import flashed_journal
 from pagelink_tools.sim.radio.site import Site
 from pagelink_tools.sim.renode.emulation import Emulation
@@ -19,14 +20,23 @@ _LENGTH_AT = 5
 
 class RenodeSite(Site):
     def __init__(
-        self, node: Firmware, bridge: Firmware, identities: Sequence[Identity], seed: int = 0
+        self,
+        node: Firmware | Release,
+        bridge: Firmware,
+        identities: Sequence[Identity],
+        seed: int = 0,
     ) -> None:
-        journals = [flashed_journal(node, identity) for identity in identities]
+        flashed = [
+            (first_image(node, identity), None)
+            if isinstance(node, Release)
+            else (personalise(node, identity), flashed_journal(node, identity))
+            for identity in identities
+        ]
         emulation = Emulation(seed)
         hub = RenodeMachine(bridge.board, Image.load(bridge.elf, bridge.hex), emulation=emulation)
         self.chips = [
-            RenodeMachine(node.board, personalise(node, identity), journal, emulation=emulation)
-            for identity, journal in zip(identities, journals, strict=True)
+            RenodeMachine(bridge.board, image, journal, emulation=emulation)
+            for image, journal in flashed
         ]
         super().__init__(hub, self.chips)
         self._listeners: dict[int, Callable[[bytes], None]] = {}

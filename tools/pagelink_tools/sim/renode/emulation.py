@@ -6,21 +6,19 @@ from collections import defaultdict
 from pagelink_tools.sim.alarms import Alarms
 from pagelink_tools.sim.renode.process import Renode
 
-QUANTUM_US = 1000
-"""The chips, and the host, meet this often. A run is a whole number of these."""
-
 
 class Emulation:
     """It ends when its last chip is removed. Like a machine, it is not thread-safe."""
 
-    def __init__(self, seed: int = 0) -> None:
+    def __init__(self, seed: int = 0, quantum_us: int = 1000) -> None:
+        self._quantum_us = quantum_us
         self._renode = Renode.acquire()
         self._chips: set[str] = set()
         self._chips_made = 0
         self._output: defaultdict[tuple[str, str], list[bytes]] = defaultdict(list)
         self.microseconds = 0
         self.alarms = Alarms()
-        self.ask("clear", seed % 2**31, QUANTUM_US)
+        self.ask("clear", seed % 2**31, quantum_us)
 
     def ask(self, *words: object) -> str:
         return self._renode.ask(*words)
@@ -38,8 +36,12 @@ class Emulation:
             self._renode.release()
         self._chips.discard(name)
 
-    def run(self, microseconds: int) -> None:
-        end = self.microseconds + microseconds
+    def rounded_us(self, seconds: float) -> int:
+        """The chips, and the host, meet only at whole quanta."""
+        return self._quantum_us * round(seconds * 1e6 / self._quantum_us)
+
+    def run(self, seconds: float) -> None:
+        end = self.microseconds + max(self._quantum_us, self.rounded_us(seconds))
         while self.microseconds < end:
             self.alarms.ring(self.microseconds)
             self._run(min(end, self.alarms.next or end) - self.microseconds)

@@ -9,7 +9,7 @@ from pagelink_gateway.errors import UserError
 from pagelink_tools.boards import Board
 from pagelink_tools.provision.image import Image
 from pagelink_tools.sim.machine import Machine
-from pagelink_tools.sim.renode.emulation import QUANTUM_US, Emulation
+from pagelink_tools.sim.renode.emulation import Emulation
 
 _BURST_BYTES = 128
 """Renode's UARTs take no time, so more at once could overflow the firmware's buffer."""
@@ -115,14 +115,14 @@ class RenodeMachine(Machine):
         return self.emulation.take(self._name, "radio")
 
     def advance(self, seconds: float) -> bytes:
-        """This runs the emulation's other chips too, and for whole milliseconds."""
+        """This runs the emulation's other chips too, and for whole quanta."""
         if self._unreceived:
             self._ask("receive", b64encode(self._unreceived[:_BURST_BYTES]).decode())
             self._unreceived = self._unreceived[_BURST_BYTES:]
         if self._unreceived:
             seconds = min(seconds, _BETWEEN_BURSTS_S)
         if seconds > 0:
-            self.emulation.run(QUANTUM_US * max(1, round(seconds * 1e6 / QUANTUM_US)))
+            self.emulation.run(seconds)
         return b"".join(self.emulation.take(self._name, "uart"))
 
     def receive(self, data: bytes) -> None:
@@ -162,7 +162,7 @@ class RenodeMachine(Machine):
         self._driven[name] = high
 
     def at(self, time: float, action: Callable[[], None]) -> None:
-        self.emulation.alarms.add(QUANTUM_US * round(time * 1e6 / QUANTUM_US), action)
+        self.emulation.alarms.add(self.emulation.rounded_us(time), action)
 
     def _ask(self, request: str, *words: object) -> str:
         return self.emulation.ask(request, self._name, *words)
