@@ -49,8 +49,8 @@ def store_options(location):
     return ["--data-dir", location.data_dir, *(["--db", location.db] if location.db else [])]
 
 
-def pagelink(*arguments, at=None, status=0, stdin=None):
-    """Runs a command in this process. Returns its output, with its errors after a failure."""
+def pagelink(*arguments, at=None, status=0, stdin=None, errors=False):
+    """Runs a command in this process. Returns its output, and its errors if it fails or if asked."""
     words = [str(word) for word in (*arguments, *(store_options(at) if at else ()))]
     with ExitStack() as stack:
         invoke = partial(CliRunner().invoke, main, words, input=stdin, catch_exceptions=False)
@@ -60,7 +60,7 @@ def pagelink(*arguments, at=None, status=0, stdin=None):
         else:
             result = invoke()
     assert result.exit_code == status, result.output
-    return result.output if status else result.stdout
+    return result.output if status or errors else result.stdout
 
 
 def pagelink_process(*arguments, status=0, **options):

@@ -41,7 +41,11 @@ def installation(image: Image, *, slot_is_one_sector: bool = False) -> list[Step
         start = place.start - image.address
         return Write(place.start, image.data[start : start + len(place)])
 
-    in_slots = [place for place in image.places(blank=False) if place.start not in boot]
+    in_slots = [
+        range(max(place.start, boot.stop), place.stop)
+        for place in image.places(blank=False)
+        if place.stop > boot.stop
+    ]
     bootloader = write(boot[: slots.SIGNER_BLOCK_AT]).data.rstrip(b"\xff")
     return [
         # Without its vectors the old program cannot start, however little of it an erase clears.
