@@ -1,4 +1,4 @@
-"""`pagelink flash` takes a Nucleo to its bootloader's layout and back. Renode runs what it wrote."""
+"""`pagelink flash` takes a Nucleo from one layout to the other. Renode runs what it wrote."""
 
 import re
 from types import SimpleNamespace

@@ -50,7 +50,7 @@ def store_options(location):
 
 
 def pagelink(*arguments, at=None, status=0, stdin=None, errors=False):
-    """Runs a command in this process. Returns its output, and its errors if it fails or if asked."""
+    """Runs a command in this process. Returns its output, with `errors` also after a success."""
     words = [str(word) for word in (*arguments, *(store_options(at) if at else ()))]
     with ExitStack() as stack:
         invoke = partial(CliRunner().invoke, main, words, input=stdin, catch_exceptions=False)
