@@ -7,8 +7,10 @@ import zipfile
 import pytest
 
 from pagelink_gateway.errors import UserError
+from pagelink_protocol.firmware_messages import FirmwareReport, ResetCause
 from pagelink_protocol.frames import FrameType
 from pagelink_protocol.messages import Status
+from pagelink_protocol.versions import Version
 from pagelink_tools import boards
 from pagelink_tools.build import measure
 from pagelink_tools.sim import SimulatedBoard
@@ -18,6 +20,7 @@ from support.manual import code_in, page_text
 from support.processes import eventually, pagelink, status, stored
 from support.scripted_gateway import ScriptedGateway, Wire, identity_for
 from support.sketches import DeskWire, Sketchbook, chip_with
+from support.updatable_node import UpdatingGateway
 
 BEGIN = "node.begin(Serial, 115200);"
 NO_EXTENSIONS = "#define PAGELINK_EXTENSIONS 0\n"
@@ -93,6 +96,18 @@ def test_a_sketch_pays_for_nothing_that_it_has_not_chosen(book):
         w for w in ("pl_log", "pl_kept", "_with_backlog", "_basic", "spi") if w in symbols
     ] == []
     assert measure(book.build(NO_EXTENSIONS + book.example("Sensor")))[0] <= RELEASED_FLASH_BYTES
+
+
+def test_a_sketch_reports_its_version_its_board_and_its_reset(book):
+    gateway = UpdatingGateway(identity_for())
+    source = '#define PAGELINK_FIRMWARE_VERSION "1.20.300"\n' + book.example("Sensor")
+    with Wire(chip_with(book.build(source, identity=gateway.identity)), gateway) as wire:
+        wire.next_readings(1)
+        wire.machine.reset()
+        wire.next_readings(1)
+    assert gateway.report == FirmwareReport(Version(1, 20, 300), "uno")
+    causes = [part.reset_cause for part in gateway.parts]
+    assert causes == [ResetCause.POWER_ON, ResetCause.RESET_PIN]
 
 
 def test_it_returns_at_once_to_a_restarted_gateway_and_takes_timed_commands(book, sqlite):

@@ -159,6 +159,34 @@ def test_a_chip_that_it_does_not_know_gets_the_profile_with_no_table(library, tm
     assert not symbols & {"pl_arm_round_table", "pl_sbox"}
 
 
+@pytest.mark.parametrize(
+    "version", ["1.2", "1.2.3.4", "1..3", "256.0.0", "0.0.65536", "0.0.4294967297", "1.2.x"]
+)
+def test_a_bad_version_does_not_compile(version, library, tmp_path):
+    compiler = ["avr-gcc", "-mmcu=atmega328p", f'-DPAGELINK_FIRMWARE_VERSION="{version}"']
+    assert "must be three numbers" in compile_sketch(tmp_path, library, compiler)
+
+
+@pytest.mark.parametrize(
+    ("defines", "edition"),
+    [
+        ("ARDUINO_AVR_NANO", ""),
+        ("ARDUINO_AVR_NANO PAGELINK_SETTINGS", "_unreported"),
+        ("ARDUINO_AVR_NANO PAGELINK_SETTINGS PAGELINK_FIRMWARE_REPORT", ""),
+        ("ARDUINO_AVR_UNO PAGELINK_SETTINGS", ""),
+        ("ARDUINO_AVR_UNO PAGELINK_FIRMWARE_REPORT=0", "_unreported"),
+    ],
+)
+def test_the_report_is_left_out_where_it_is_unwanted_or_has_no_room(
+    defines, edition, library, tmp_path
+):
+    compiler = ["avr-gcc", "-mmcu=atmega328p", *(f"-D{each}" for each in defines.split())]
+    assert compile_sketch(tmp_path, library, compiler) == ""
+    symbols = subprocess.check_output(["nm", tmp_path / "main.o"], text=True)
+    assert f"pl_link_init{edition}" in symbols.split()
+    assert ("pl_sketch_report" in symbols) == (edition == "")
+
+
 def profile_of(library, *compiler):
     header = library / "src/pagelink/config.h"
     macros = subprocess.check_output([*compiler, "-E", "-dM", header], text=True)

@@ -6,12 +6,14 @@ from pathlib import Path
 import pytest
 
 from pagelink_gateway.errors import UserError
+from pagelink_protocol.firmware_messages import ResetCause
 from pagelink_protocol.framing import encode_frame
 from pagelink_tools import boards
 from pagelink_tools.build import build_firmware
 from pagelink_tools.provision.identity import personalise
 from pagelink_tools.sim.machines import avr_machine
 from support.scripted_gateway import ScriptedGateway, Wire, identity_for
+from support.updatable_node import UpdatingGateway
 
 ROUND, RISES, CHANGES, WOKEN, REFUSALS, MILLIVOLTS = range(6)
 PROGRAM = """
@@ -159,6 +161,45 @@ def test_the_watchdog_spares_a_long_sleep_and_ends_a_hang(wire):
     wire.drive("D7", False)
     wire.run_until(lambda: wire.gateway.readings[-1][ROUND] == 0, within_s=15)
     assert wire.machine.time - hung_at > 7
+
+
+@pytest.mark.parametrize(
+    ("firmware", "bootloader", "after_the_pin"),
+    [
+        ("uno", True, ResetCause.UNKNOWN),
+        ("uno", False, ResetCause.RESET_PIN),
+        ("nano", True, ResetCause.RESET_PIN),
+        ("mega", True, ResetCause.UNKNOWN),
+    ],
+    indirect=["firmware"],
+)
+def test_an_avr_reports_what_it_can_know_of_its_reset(firmware, bootloader, after_the_pin):
+    """The bootloaders of the Uno and the Mega clear MCUSR, and a Nano's watchdog ends in a jump."""
+    gateway = UpdatingGateway(identity_for())
+    machine = avr_machine(
+        firmware.board, personalise(firmware, gateway.identity), bootloader=bootloader
+    )
+
+    def next_cause():
+        told = len(gateway.parts)
+        wire.run_until(lambda: len(gateway.parts) > told)
+        run_a_second(wire)
+        return gateway.parts[-1].reset_cause
+
+    with Wire(machine, gateway) as wire:
+        assert next_cause() == ResetCause.POWER_ON
+        wire.run(10)  # for longer than the watchdog allows, but fed
+        machine.reset()
+        assert next_cause() == after_the_pin
+        for name, high in (("D7", True), ("D3", True), ("D7", False)):
+            machine.drive_pin(firmware.board.pin_names[name], high)
+            run_a_second(wire)
+        assert next_cause() == ResetCause.WATCHDOG
+        machine.reset()
+        assert next_cause() == after_the_pin
+        machine.power_cycle()
+        assert next_cause() == ResetCause.POWER_ON
+    assert gateway.report.board == firmware.board.name
 
 
 @pytest.mark.parametrize("board", ["uno", "nano", "pro-mini", "mega"])

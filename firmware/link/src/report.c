@@ -9,7 +9,7 @@
 
 /* Readings wait behind the report, so its parts must pass a gateway whose MTU is below the node's.
  * Only one that takes batches has said that it is not. */
-static uint8_t next_part_bytes(const pl_link *link) {
+static uint8_t report_part_bytes(const pl_link *link) {
     uint16_t room = PL_LONGEST_FIXED_BODY_BYTES;
 #if PL_ENTRIES
     if (link->session.takes_batches) {
@@ -23,7 +23,7 @@ static uint8_t next_part_bytes(const pl_link *link) {
 uint16_t pl_report_write_part(pl_link *link, uint8_t *body) {
     const pl_settings *settings = link->settings;
     uint8_t position = pl_flash_byte(settings->firmware_report) - link->session.report_left;
-    uint8_t bytes = next_part_bytes(link);
+    uint8_t bytes = report_part_bytes(link);
     link->flight.reference = (uint32_t)bytes << PART_BYTES_SHIFT | position;
     body[0] = position;
     body[1] = settings->reset_cause;
