@@ -1,20 +1,20 @@
 """The HTTP API, the operator's commands through it, and the live page in Chromium."""
 
 import json
-import shutil
 import time
 import urllib.error
 import urllib.request
 from datetime import datetime, timedelta, timezone
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 from prometheus_client.parser import text_string_to_metric_families
 
 from pagelink_gateway.formats.keys import parse_identity
 from pagelink_protocol.channels import Channel, Kind
 from pagelink_protocol.messages import Content
 from support import kinds
+from support.browser import sign_in
 from support.nodes import LiveNode, add_node
 from support.processes import TOKEN, eventually, pagelink, stored
 from support.servers import make_certificate
@@ -167,27 +167,6 @@ def test_the_operators_commands_work_remotely_over_tls(
     assert "no node" in remote("node", "show", "Küche 1", status=1)
     pagelink("restore", tmp_path / "backup.db", "--exact", at=location)
     assert "256" in remote("node", "show", "Küche 1")
-
-
-@pytest.fixture
-def page():
-    problems = []
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        page = browser.new_page(viewport={"width": 1100, "height": 720})
-        expect.set_options(timeout=30_000)
-        page.on("pageerror", problems.append)
-        page.on(
-            "request", lambda r: r.url.startswith("http://127.0.0.1:") or problems.append(r.url)
-        )
-        yield page
-        browser.close()
-    assert problems == []
-
-
-def sign_in(page, token):
-    page.fill("#token", token)
-    page.click("text=Sign in")
 
 
 def test_the_page(sqlite, start_gateway, page):

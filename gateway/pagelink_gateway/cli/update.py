@@ -7,7 +7,10 @@ from pathlib import Path
 
 import click
 
-from ..errors import UserError
+from pagelink_protocol.images import FirmwareImage
+from pagelink_protocol.versions import Version
+
+from ..errors import UpdateRefused, UserError
 from ..formats.names import normal_form, printable
 from ..formats.release_folder import read_release_folder
 from ..formats.times_and_ids import format_node_id, parse_duration
@@ -16,6 +19,7 @@ from ..operator.interface import Operator
 from .firmware_text import counts, fetched, grouped, listed, standing
 from .options import PATH, json_option, print_json, with_operator
 from .text import ago, print_table
+from .update_advice import advice_on, explain_refusal
 from .update_display import display
 from .update_watch import NO_GATEWAY, Watch
 
@@ -24,6 +28,7 @@ _GOES_ON = (
     "and `pagelink update --cancel` stops it."
 )
 _NONE = "No update is under way."
+_ENDINGS = {UpdateState.HALTED: "halted", UpdateState.CANCELLED: "was cancelled"}
 
 
 @click.command("update")
@@ -80,8 +85,11 @@ async def _start(
     release = read_release_folder(folder)
     if not await operator.knows_updates():
         raise UserError("The gateway needs an upgrade: it knows no firmware updates.")
-    names = names or await _all_of_board(operator, release.board)
-    started = await operator.start_update(names, release.images, release.schema)
+    names = names or await _all_of_board(operator, release.first_image())
+    try:
+        started = await operator.start_update(names, release.images, release.schema)
+    except UpdateRefused as error:
+        raise UserError(explain_refusal(error)) from None
     update = await operator.show_update(started.id)
     only = _ids_among(update, names)
     named = listed([part.node for part in _parts(update, only)])
@@ -90,21 +98,23 @@ async def _start(
     return update, only
 
 
-async def _all_of_board(operator: Operator, board: str) -> list[str]:
-    causes = {node.name: _unfit(node, board) for node in (await operator.status()).nodes}
+async def _all_of_board(operator: Operator, image: FirmwareImage) -> list[str]:
+    causes = {node.name: _unfit(node, image) for node in (await operator.status()).nodes}
     for named, cause in grouped((name, cause) for name, cause in causes.items() if cause):
         click.echo(printable(f"Passed over {named}. {cause}"), err=True)
     if not (names := [name for name, cause in causes.items() if not cause]):
-        raise UserError(printable(f"There is no {board} among the nodes that can be updated."))
+        raise UserError(printable(f"There is no {image.board} that can take this release."))
     return names
 
 
-def _unfit(node: NodeStatus, board: str) -> str:
-    if node.firmware is None:
+def _unfit(node: NodeStatus, image: FirmwareImage) -> str:
+    if (runs := node.firmware) is None:
         return "No board has been reported."
-    if node.firmware.board != board:
-        return f"The board is {node.firmware.board}, not {board}."
-    return node.firmware.why_not
+    if runs.board != image.board:
+        return f"The board is {runs.board}, not {image.board}."
+    if Version.parse(runs.version) > image.version:
+        return f"The firmware is {runs.version}, which is newer."
+    return runs.why_not
 
 
 def _ids_among(update: Update, names: Sequence[str]) -> Set[int] | None:
@@ -151,12 +161,11 @@ async def _follow(
             click.echo(printable(f"{named}: {text}."))
     if not all(part.finished for part in parts):
         raise UserError(f"Nothing has moved for {timeout_s:g} s. {_GOES_ON}")
-    if left := sum(part.state is not NodeUpdateState.DONE for part in parts):
-        ending = "failed" if update.state is UpdateState.RUNNING else update.state
-        raise UserError(
-            f"The update {ending if ending == 'failed' else f'was {ending}'}: {left:,} of "
-            f"{len(parts):,} node{'s' * (len(parts) > 1)} did not confirm {update.version}."
-        )
+    if failed := [part for part in parts if part.state is not NodeUpdateState.DONE]:
+        ending = _ENDINGS.get(update.state, "failed")
+        share = f"{len(failed):,} of {len(parts):,} node{'s' * (len(parts) > 1)}"
+        summary = f"The update {ending}: {share} did not confirm {update.version}."
+        raise UserError("\n".join([summary, *advice_on(failed)]))
 
 
 def _result(part: NodeUpdate) -> str:

@@ -23,11 +23,10 @@ class ReleaseFiles(NamedTuple):
     images: tuple[ImageFile, ...]
     schema: Schema | None
 
-    @property
-    def board(self) -> str:
+    def first_image(self) -> FirmwareImage:
         first = self.images[0]
         try:
-            return FirmwareImage.decode(first.data).board
+            return FirmwareImage.decode(first.data)
         except BadImageError as error:
             raise UserError(f"Cannot use {quoted(first.name)}: {error}. {_WANTED}") from None
 

@@ -1,10 +1,10 @@
 // Whatever comes from a node reaches the document only as a text node.
 /** @import {Channel, Command, NodeDetail, NodeStatus, Overview, Point, Reading} from "./types.js" */
 import {api, explained, SignedOut, session} from "./api.js";
-import {byId, element} from "./elements.js";
+import {byId, element, setText} from "./elements.js";
 import {plot} from "./plot.js";
 import {showUpdates} from "./updates.js";
-import {ago, hasFailed, resetCause, running, standing, updateToMention} from "./words.js";
+import {aboutFirmware, ago, hasFailed, resetCause, running, standing, updateToMention} from "./words.js";
 
 const REFRESH_MS = 1000, SHOWN_NODES = 200, PLOTTED_READINGS = 300, NUMBER = 0, BOOLEAN = 1;
 /** @type {string | undefined} */
@@ -154,7 +154,7 @@ async function showDetail(status) {
     `${status.reboots} reboot${status.reboots === 1 ? "" : "s"}`, status.link ?? "no link yet",
   ].join(" · ");
   byId("warnings").replaceChildren(...status.warnings.map((text) => element("li", "", text)));
-  byId("why-not").textContent = status.firmware?.why_not ?? "";
+  setText(byId("firmware"), aboutFirmware(status.firmware));
   // A reading whose time is only a range has no place on a time axis, and a backlog can come late.
   showPlots(readings.filter((reading) => !reading.earliest).sort((a, b) => a.time.localeCompare(b.time)));
   offerCommands(node, status.one_way);

@@ -29,6 +29,13 @@ export function resetCause(firmware) {
   return RESET_CAUSES.get(cause) ?? cause;
 }
 
+/** @param {Firmware | null} firmware */
+export function aboutFirmware(firmware) {
+  if (!firmware) return "";
+  const reset = firmware.reset_cause ? ` Last reset: ${resetCause(firmware)}.` : "";
+  return `Firmware ${running(firmware)}.${reset} ${firmware.why_not}`;
+}
+
 /** @param {NodeUpdate} part */
 export const hasFailed = (part) => ["refused", "reverted", "silent"].includes(part.state);
 

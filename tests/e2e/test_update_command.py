@@ -1,0 +1,179 @@
+"""`pagelink update` and what the other commands show of firmware, with scripted nodes."""
+
+import json
+import math
+import os
+import pty
+import re
+import signal
+import subprocess
+from contextlib import contextmanager, suppress
+from functools import partial
+
+import pytest
+
+from pagelink_gateway.cli import update_watch
+from pagelink_protocol.firmware_messages import UpdateStatus
+from support.live_updates import LiveUpdatingNode, lasting_ports, node_status, release_folder
+from support.nodes import add_node
+from support.processes import PAGELINK, TOKEN, eventually, pagelink
+
+
+@pytest.fixture
+def gateway(sqlite, start_gateway):
+    return start_gateway(sqlite, *lasting_ports())
+
+
+@contextmanager
+def updating(*arguments, output):
+    # A shell's background job ignores SIGINT, and its children inherit that.
+    process = subprocess.Popen(
+        [*PAGELINK, "update", *map(str, arguments)],
+        stdout=output,
+        stderr=output,
+        env=os.environ | {"PAGELINK_TOKEN": TOKEN, "TERM": "xterm", "COLUMNS": "80"},
+        preexec_fn=partial(signal.signal, signal.SIGINT, signal.SIG_DFL),
+    )
+    try:
+        yield process
+    finally:
+        process.kill()
+        process.wait()
+
+
+def test_all_nodes_of_the_board_are_updated(sqlite, gateway, tmp_path):
+    node = partial(LiveUpdatingNode, sqlite, gateway=gateway)
+    folder = release_folder(tmp_path)
+    with (
+        node("shed") as shed,
+        node("barn", version="2.0.0"),
+        node("loft", version="10.0.0"),
+        node("gate", board="uno", has_slots=False),
+        node("well", has_slots=False),
+        node("attic", reports=False),
+    ):
+        assert "AVR" in pagelink("update", "gate", "shed", "--release", folder, at=sqlite, status=1)
+        assert node_status(sqlite, "shed")["update"] is None
+        with (tmp_path / "log").open("w") as log:
+            arguments = "--all", "--release", folder, "--data-dir", sqlite.data_dir
+            with updating(*arguments, output=log) as process:
+                assert process.wait(60) == 0
+    assert (str(shed.version), shed.status) == ("2.0.0", UpdateStatus.CONFIRMED)
+    said = (tmp_path / "log").read_text()
+    assert "\x1b" not in said
+    for line in (
+        "Passed over attic. No board has been reported.",
+        "Passed over gate. The board is uno, not microbit.",
+        "Passed over loft. The firmware is 10.0.0, which is newer.",
+        "Passed over well. It was flashed without a signing key",
+        "shed: running 2.0.0, confirmed.",
+        "barn: done. It already runs this version.",
+    ):
+        assert line in said
+    rows = {line.split()[0]: line for line in pagelink("status", at=sqlite).splitlines() if line}
+    assert rows["NODE"].endswith("DROPS  FIRMWARE  BOARD     LAST RESET")
+    assert rows["shed"].endswith("2.0.0     microbit  firmware update")
+    assert rows["attic"].split()[-3:] == ["-"] * 3
+    assert "Update" not in rows
+    shown = pagelink("node", "show", "gate", at=sqlite)
+    assert "firmware 1.0.0 on the board uno.\nIts last reset: reset pin.\nIt cannot" in shown
+    shown = json.loads(pagelink("node", "show", "shed", "--json", at=sqlite))
+    assert (shown["firmware"]["reset_cause"], shown["update"]["state"]) == ("update", "done")
+
+
+def test_a_revert_is_named_with_what_to_do(sqlite, gateway, tmp_path):
+    add_node(sqlite, "barn")
+    with LiveUpdatingNode(sqlite, "shed", gateway) as shed:
+        shed.fate = UpdateStatus.CRASHED
+        arguments = "shed", "barn", "--release", release_folder(tmp_path)
+        said = pagelink("update", *arguments, at=sqlite, status=1)
+        assert "shed: reverted (crashed). It reverted, because the new image crashed." in said
+        assert "barn: cancelled. The update halted" in said
+        assert "halted: 2 of 2 nodes did not confirm 2.0.0.\nThe node is back on its old" in said
+        assert "Update of shed to 2.0.0: reverted (crashed)." in pagelink("status", at=sqlite)
+        assert "Its update to 2.0.0: reverted" in pagelink("node", "show", "shed", at=sqlite)
+        assert "The latest, to 2.0.0 for microbit" in pagelink("update", at=sqlite)
+        assert '"code": "crashed"' in pagelink("update", "--watch", "--json", at=sqlite, status=1)
+        shed.flash("10.0.0")
+        eventually(lambda: "reverted" not in pagelink("status", at=sqlite))
+
+
+def test_a_terminal_gets_a_bar_that_outlives_the_gateway(sqlite, gateway, tmp_path):
+    ours, theirs = pty.openpty()
+    os.set_blocking(ours, False)
+    seen = bytearray()
+
+    def shows(pattern):
+        with suppress(BlockingIOError):
+            seen.extend(os.read(ours, 1 << 16))
+        return re.search(pattern, re.sub(r"\x1b\[[0-9;?]*\w", "", seen.decode(errors="ignore")))
+
+    arguments = "Küche", "--release", release_folder(tmp_path, size=4000), "--gateway", gateway.url
+    with LiveUpdatingNode(sqlite, "Küche", gateway) as node:
+        node.pauses_at = 2000
+        with updating(*arguments, output=theirs) as process:
+            eventually(lambda: shows(r"Küche +━[━╸╺ ]+fetching, [1-9]\d%, about \d+ s left"))
+            gateway.kill()
+            eventually(lambda: shows("Cannot reach the gateway .* Trying again."))
+            node.pauses_at = math.inf
+            gateway.start()
+            eventually(lambda: shows("Küche: running 2.0.0, confirmed."))
+            assert process.wait(60) == 0
+    os.close(ours)
+    os.close(theirs)
+
+
+def test_ctrl_c_leaves_it_running_until_it_is_cancelled(sqlite, tmp_path):
+    add_node(sqlite, "shed")
+    log = tmp_path / "log"
+    arguments = "shed", "--release", release_folder(tmp_path), "--data-dir", sqlite.data_dir
+    with log.open("w") as output, updating(*arguments, output=output) as process:
+        eventually(lambda: "No gateway is running" in log.read_text())
+        process.send_signal(signal.SIGINT)
+        assert process.wait(60) == 1
+    assert re.search("stays under way.*--watch.*--cancel", log.read_text())
+    assert re.search("2.0.0 +microbit +running .* 1 waiting", pagelink("update", at=sqlite))
+    assert "Update of shed to 2.0.0: waiting." in pagelink("status", at=sqlite)
+    assert "1 cancelled" in pagelink("update", "--cancel", at=sqlite)
+    assert json.loads(pagelink("update", "--json", at=sqlite)) == []
+    assert "No update is under way" in pagelink("update", "--cancel", at=sqlite, status=1)
+
+
+def test_it_says_which_node_is_silent_and_waits_only_for_its_own(
+    sqlite, gateway, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(update_watch, "_SILENT_S", 0)
+    release = "--release", release_folder(tmp_path)
+    add_node(sqlite, "barn")
+    with LiveUpdatingNode(sqlite, "attic", gateway):
+        pass
+    said = pagelink("update", "barn", "attic", *release, "--timeout", "1s", at=sqlite, status=1)
+    assert "barn has never been heard" in said
+    assert re.search("attic has been silent for .* may be asleep", said)
+    assert "Nothing has moved for 1 s. The update stays under way." in said
+    with LiveUpdatingNode(sqlite, "shed", gateway) as shed:
+        by_id = f"{shed.node_id:08X}"
+        update = json.loads(pagelink("update", by_id, *release, "--json", at=sqlite))
+    assert (update["states"]["done"], update["states"]["waiting"]) == (1, 2)
+
+
+def test_several_updates_are_told_apart_by_a_node(sqlite, tmp_path):
+    for name, version in (("shed", "2.0.0"), ("barn", "3.0.0"), ("gate", "4.0.0")):
+        add_node(sqlite, name)
+        folder = release_folder(tmp_path, version)
+        pagelink("update", name, "--release", folder, "--no-wait", at=sqlite)
+    for flag in ("--cancel", "--watch"):
+        assert "Name a node" in pagelink("update", flag, at=sqlite, status=1)
+    assert "3.0.0" in pagelink("update", "--cancel", "barn", at=sqlite)
+    assert len(json.loads(pagelink("update", "--cancel", "--all", "--json", at=sqlite))) == 2
+
+
+def test_a_fleet_takes_a_few_lines(sqlite, tmp_path):
+    names = [f"node{number}" for number in range(500)]
+    (tmp_path / "nodes.csv").write_text("\n".join(["name", *names]))
+    pagelink("node", "import", tmp_path / "nodes.csv", at=sqlite)
+    arguments = *names, "--release", release_folder(tmp_path), "--timeout", "0"
+    said = pagelink("update", *arguments, at=sqlite, status=1)
+    assert "500 nodes: 0%: 500 waiting" in said
+    assert "and 490 more: waiting." in said
+    assert len(said) < 1000
