@@ -91,6 +91,8 @@ def test_a_gateway_of_the_first_release_makes_no_plain_key_without_a_word(flash,
             ("rotate", "gate"),
         ):
             assert "needs an upgrade" in pagelink("node", *command, *remote, status=1)
+        assert "needs an upgrade" in pagelink("update", *remote, status=1)
+        assert "gate, id" in pagelink("node", "show", "gate", *remote)
         (node,) = json.loads(pagelink("node", "list", "--json", *remote))
         assert (node["name"], node["forward_secret"]) == ("gate", False)
         assert "needs an upgrade" in flash(
