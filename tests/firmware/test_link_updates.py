@@ -1,10 +1,12 @@
-"""SPEC sections 20 and 21 in the C link, over the real updater and boot choice in modelled flash."""
+"""SPEC sections 20 and 21 in the C link, over the real updater and bootloader in modelled flash."""
 
 from itertools import groupby, pairwise
 from random import Random
 
 import pytest
 
+from pagelink_gateway.model import ImageFile
+from pagelink_gateway.store import releases, update_start
 from pagelink_protocol import messages
 from pagelink_protocol.firmware_messages import (
     Chunk,
@@ -447,3 +449,28 @@ def test_readings_that_are_saved_before_a_restart_arrive_after_it(sqlite):
     rig.reset()
     rig.recover()
     assert rig.check_account() == 3
+
+
+@pytest.mark.parametrize("gateway_stays", [True, False])
+def test_the_real_gateway_updates_a_node_that_reads_on_into_its_backlog(gateway_stays, sqlite):
+    rig = BacklogNode(sqlite, SMALL_FLASH, extensions=UPDATABLE)
+    flash = Flash(rig.node)
+    flash.start_image()
+    rig.reset()
+    rig.outage(20, interval_ms=1000)
+    rig.recover()
+    files = [ImageFile(f"slot{slot}.bin", image_for(slot, "1.1.0")) for slot in (0, 1)]
+    rig.desk.write(update_start.start, ["shed"], *releases.read_release(files), None, rig.desk.now)
+    rig.carries = lambda frame: flash.transfer.status != UpdateStatus.INSTALLING
+    while flash.transfer.status != UpdateStatus.INSTALLING:
+        assert len(rig.made) < 500
+        rig.read_for(1, interval_ms=50)
+    rig.carries, rig.gateway_is_up = lambda frame: True, gateway_stays
+    rig.read_for(3, interval_ms=1)
+    rig.run_until(lambda: flash.awaits_restart, 20_000)
+    assert len(rig.payloads()) < len(rig.made) or gateway_stays
+    flash.start_image(ResetCause.UPDATE)
+    rig.reset()
+    rig.recover()
+    assert rig.check_account() == len(rig.made)
+    assert (rig.desk.status.firmware.version, rig.desk.status.update.state) == ("1.1.0", "done")
