@@ -40,7 +40,9 @@ def configured(folder, *definitions):
         'file(WRITE said "${said}")\n'
     )
     options = [f"-DPAGELINK_{each}" for each in ("BOARD=uno", *definitions)]
-    done = subprocess.run(["cmake", "-Bbuild", *options], cwd=folder, capture_output=True, text=True)
+    done = subprocess.run(
+        ["cmake", "-Bbuild", *options], cwd=folder, capture_output=True, text=True
+    )
     if done.returncode:
         return " ".join(done.stderr.split())
     rest = bytes(int(each, 0) for each in (folder / "said").read_text().split("=")[1].split(","))

@@ -1,4 +1,4 @@
-"""The host's C node with two modelled slots, and a gateway that is scripted from SPEC section 21."""
+"""The host's C node with two modelled slots, and a gateway scripted from SPEC section 21."""
 
 import ctypes
 from ctypes import c_bool, c_char_p, c_uint8, c_uint16, c_uint32, c_void_p

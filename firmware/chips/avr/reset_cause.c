@@ -1,6 +1,7 @@
 /* Why the chip last started. MCUSR says so, unless the bootloader has cleared it, as those of the
- * Uno and the Mega do. Some versions of Optiboot pass it on in r2, but a program cannot tell whether
- * its own is one of them. So two witnesses in RAM, which start-up leaves alone, tell what they can.
+ * Uno and the Mega do. Some versions of Optiboot pass it on in r2, but a program cannot tell
+ * whether its own is one of them. So two witnesses in RAM, which start-up leaves alone, tell what
+ * they can.
  */
 #include <pagelink/board.h>
 #include <pagelink/reset_cause.h>

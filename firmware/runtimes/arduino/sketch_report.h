@@ -44,7 +44,7 @@ constexpr uint32_t pl_version_number(const char *text, int index, uint32_t value
            : *text >= '0' && *text <= '9'
                ? pl_version_number(text + 1, index, value * 10 + (*text - '0'), true, field)
            : !has_digit || *text != (field == 2 ? '\0' : '.') ? pl_no_number
-           : field == index ? value
+           : field == index                                   ? value
                             : pl_version_number(text + 1, index, 0, false, field + 1);
 }
 

@@ -83,7 +83,8 @@ static void step_and_check(input *from, uint8_t step, uint8_t argument) {
     } else {
         chunk(from, argument);
     }
-    bool is_same_flight = run.link.flight.type == PL_UPDATE && run.link.flight.reference == first_try;
+    bool is_same_flight =
+        run.link.flight.type == PL_UPDATE && run.link.flight.reference == first_try;
     require(!is_same_flight || is_same(&before, &updater.transfer));
     if (before.status == PL_UPDATE_ON_TRIAL && updater.transfer.status != PL_UPDATE_ON_TRIAL) {
         require(run.link.clock.timers_ms[PL_TIMER_TRIAL] == 0);
