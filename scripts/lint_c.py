@@ -26,6 +26,7 @@ FORMATTED = {".c", ".h", ".cpp", ".ino"}
 # What decides how a file is parsed. Clang does not know all of GCC's other options.
 PARSING_FLAG = re.compile(r"-(D|U|I|std=|mmcu=|mcpu=|mthumb|mfpu=|mfloat-abi=)")
 FLAGS_WITH_A_PATH = ("-isystem", "-include")
+UPDATES_ON = ("-UPL_FIRMWARE_REPORT", "-DPL_FIRMWARE_REPORT=1", "-DPL_UPDATES=1")
 TRIPLES = {"avr-gcc": "avr", "arm-none-eabi-gcc": "arm-none-eabi"}
 
 
@@ -180,6 +181,8 @@ def main(paths: list[str]) -> int:
             commands.append([tidy, "--quiet", file, "--", *flags_for(file, known)])
             if file.parent == FIRMWARE / "link/src" and "#if PL_FORWARD_SECRET" in file.read_text():
                 commands.append([*commands[-1], "-UPL_FORWARD_SECRET", "-DPL_FORWARD_SECRET=1"])
+            if file.parent == FIRMWARE / "link/src" and "#if PL_UPDATES" in file.read_text():
+                commands.append([*commands[-1], *UPDATES_ON])
             if file.parent == FIRMWARE / "payload/channels":
                 commands.append([*commands[-1], "-DPL_CHANNEL_KINDS=1"])
     with ThreadPoolExecutor(os.cpu_count()) as pool:
