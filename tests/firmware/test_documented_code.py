@@ -75,7 +75,7 @@ def test_the_public_headers_are_cpp_too(tmp_path):
 
 
 def test_the_python_example_runs_against_a_node(tmp_path):
-    (code,) = code_in(page_text("python-api.md"), "python")
+    code, _ = code_in(page_text("python-api.md"), "python")
     port = free_port()
     (tmp_path / "example.py").write_text(code.replace("7700", str(port)))
     identity = add_node(Location(tmp_path / "pagelink-data"), "shed")

@@ -14,14 +14,18 @@ with atheris.instrument_imports(include=["pagelink_protocol", "pagelink_gateway"
     from pagelink_gateway.location import Location
     from pagelink_gateway.payloads.codec import codec_for
     from pagelink_gateway.payloads.schemas import compile_schema
-    from pagelink_gateway.store import rotation
+    from pagelink_gateway.store import releases, rotation, update_ends, update_start, update_states
     from pagelink_protocol.batches import AFTER_PARTS, ONE_WAY_BATCH, ONE_WAY_LAST_PART
     from pagelink_protocol.errors import Drop, FormatError
     from pagelink_protocol.exchange import Initiator
+    from pagelink_protocol.firmware_messages import FirmwareReport, UpdateFacts
     from pagelink_protocol.frames import UP, FrameType
     from pagelink_protocol.framing import StreamDecoder, encode_frame
+    from pagelink_protocol.images import signer_id_of
     from pagelink_protocol.keys import RootKey, challenge_of
     from pagelink_protocol.sealing import Sealer
+    from pagelink_protocol.versions import Version
+    from support import updating_node
     from support.desk import DESCRIPTION, Desk
     from support.fuzz_depth import reached
     from support.kinds import DESCRIPTION as KINDS
@@ -35,6 +39,8 @@ SENDER = DESK.add_key("yard", one_way=True)
 ONE_WAY_SEALER = Sealer(SENDER.frame_key(), SENDER.node_id, UP)
 SECRET_ROOT: RootKey = DESK.add_key("vault", key=bytes(range(16)), forward_secret=True).root_key()
 DESK.write(rotation.start, SECRET_ROOT.node_id, False, DESK.now)
+UPDATED_ROOT: RootKey = DESK.add_key("zone", key=bytes(range(16))).root_key()
+RELEASE = releases.read_release(updating_node.release(size=8))
 DESK.commit()
 
 
@@ -147,6 +153,39 @@ def rotating_key_holder(data):
                 reached("a part of a new key")
 
 
+def updated_key_holder(data):
+    """It starts in an update. An odd choice gives an UPDATE the id that was last offered."""
+    DESK.now += 2
+    DESK.events.clear()
+    update_id = DESK.write(update_start.start, ["zone"], *RELEASE, None, DESK.now)
+    kinds = *SEALED_UPLINKS[:2], FrameType.FIRMWARE, FrameType.UPDATE, FrameType.HEARTBEAT, None
+    offered = key = None
+    for choice, body in pieces(data):
+        kind = kinds[choice // 2 % len(kinds)]
+        if key is None or kind is None:
+            DESK.now += 2
+            hello = UPDATED_ROOT.hello(int(DESK.now), bytes(8))
+            welcome, *_ = DESK.deliver(hello)
+            key = UPDATED_ROOT.session_key(hello, welcome)
+            sealer = Sealer(key, UPDATED_ROOT.node_id, UP)
+        if kind is FrameType.UPDATE and choice % 2 and offered:
+            body = offered + body[6:]
+        for answer in DESK.deliver(sealer.seal(kind, body)) if kind else ():
+            if answer[0] & 0x1F == FrameType.OFFER:
+                assert body[:6] != key.open(answer)[3:9] or body[6] == 2
+                offered = key.open(answer)[3:9]
+            elif answer[0] & 0x1F == FrameType.CHUNK:
+                offset, part = int.from_bytes(body[7:]), key.open(answer)[4:]
+                assert part
+                assert any(image.startswith(part, offset) for image in RELEASE[1])
+                reached("a chunk")
+    shown = DESK.overview().nodes[-1]
+    reached(f"a node that is {shown.update.state}")
+    DESK.write(update_ends.cancel, update_id, DESK.now)
+    # The next input finds a node that is in no update, and has not reported.
+    DESK.write(update_states.drop_node, UPDATED_ROOT.node_id, DESK.now)
+
+
 def one_way_key_holder(data):
     for choice, body in pieces(data):
         ONE_WAY_SEALER.skip_to(ONE_WAY_SEALER.next_sequence + choice // 2 % 8)
@@ -162,7 +201,19 @@ def one_way_key_holder(data):
 def one_input(data):
     if data:
         targets = stream, stranger, payload, key_holder, one_way_key_holder
-        (*targets, exchange_key_holder, rotating_key_holder)[data[0] % 7](data[1:])
+        (*targets, exchange_key_holder, rotating_key_holder, updated_key_holder)[data[0] % 8](
+            data[1:]
+        )
+
+
+def updating_boot(major, *statuses):
+    facts = UpdateFacts(
+        0, 9999, signer_id_of(updating_node.KEY.public_key()), updating_node.STORAGE
+    )
+    report = FirmwareReport(Version(major), updating_node.BOARD, facts).encode()
+    frames = b"\x0a\0\0\x0c" + bytes([major] * 12) + b"\2\x0c" + bytes(7) + b"\0\x3c\0\x40\x80"
+    frames += bytes([4, 2 + len(report), 0, 1]) + report
+    return frames + b"".join(b"\7\x0a" + bytes(6) + bytes([each, 0, 0, 4]) for each in statuses)
 
 
 if __name__ == "__main__":
@@ -188,6 +239,8 @@ if __name__ == "__main__":
         b"\5\0\2\5\1" + b"\0\2\0\x09" + b"\0\x20\1" + bytes(31) + b"\x80\0",
         b"\5\0\x21" + bytes(33),
         b"\6" + opening[1:] + b"\x0f\1\0\x0f\1\x08\x0f\1\x10",
+        *(b"\7" + updating_boot(1, 0, 1, last) for last in (2, 0x13, 0x20)),
+        *(b"\7" + updating_boot(1, 0, 2) + updating_boot(2, last) for last in (4, 5)),
     )
     for number, seed in enumerate(seeds):
         Path(sys.argv[1], f"seed{number}").write_bytes(seed)

@@ -76,7 +76,9 @@ MUST_REACH = {
         *(f"an ACK of {kind}" for kind in ("BATCH", "PART", "REOPEN", "BOOT", "CLOCK")),
         *("a batch after parts", "a range of time", "a one-way batch", "a one-way last part"),
         *("a whole exchange", "a part of one", "a part of a new key"),
-        *("exchange_skipped", "exchange_gap", "weak_point"),
+        *("exchange_skipped", "exchange_gap", "weak_point", "a chunk"),
+        *(f"a node that is {state}" for state in ("installing", "on trial", "done")),
+        *(f"a node that is {state}" for state in ("refused", "reverted")),
     },
     "files": {
         *(f"a valid {name}" for name in ("key", "identity", "link", "time", "key log")),

@@ -2,6 +2,8 @@
 
 from random import Random
 
+import pytest
+
 from pagelink_gateway.store import releases, update_ends, update_start, update_views
 from pagelink_protocol.frames import FrameType
 from pagelink_protocol.signal_notes import SignalNote
@@ -9,6 +11,8 @@ from support.desk import Desk
 from support.updating_node import UpdatingNode
 
 STEP_S = 0.25
+on_sqlite = pytest.mark.parametrize("location", ["sqlite"], indirect=True)
+"""For a test whose subject is the same on both kinds of store."""
 
 
 class Line:
@@ -95,7 +99,7 @@ class Site:
     def run_until(self, condition, within_s=300, step_s=STEP_S):
         end = self.desk.now + within_s
         while not condition():
-            assert self.desk.now < end, f"not within {within_s} s: {self.outcomes()}"
+            assert self.desk.now < end, f"not within {within_s} s"
             self.step(step_s)
 
     def finish(self, **options):

@@ -1,23 +1,25 @@
 """The course of an update (SPEC section 21), with scripted nodes in virtual time."""
 
 from itertools import pairwise
+from unittest.mock import patch
 
 import pytest
 
 from pagelink_gateway.core.update_turns import TURNS_PER_LINK
 from pagelink_gateway.events import FirmwareChanged, UpdateChanged, UpdateOutcome
+from pagelink_gateway.model import NewNode
 from pagelink_gateway.payloads.schemas import compile_schema
 from pagelink_gateway.store import backup, keys, nodes, update_ends
 from pagelink_protocol.firmware_messages import UpdateStatus as Status
 from pagelink_protocol.frames import FrameType
 from pagelink_protocol.messages import Content
 from support.desk import Desk
+from support.update_site import on_sqlite
 from support.updating_node import release
 
 NEW, LARGE = release(), release(size=8000)
 DONE = "done", ""
 RAW_READING = Content.RAW, 0, b"r"
-on_sqlite = pytest.mark.parametrize("location", ["sqlite"], indirect=True)
 
 
 def names(count):
@@ -367,6 +369,45 @@ def test_a_restore_revives_no_update_and_no_earlier_outcome(site, tmp_path):
     assert site.start(NEW).id == 2
     assert site.finish().state == "done"
     assert len(set(node.offers)) == 2
+
+
+@on_sqlite
+def test_after_a_restore_a_node_on_trial_does_not_count_as_done(site, tmp_path):
+    (node,) = site.connect("shed")
+    node.fate, node.trial_s = Status.CRASHED, 30
+    site.start(NEW)
+    backup.back_up(site.desk.db, tmp_path / "backup.db")
+    site.run_until(lambda: site.update.states["on trial"])
+    backup.restore(site.desk.db, tmp_path / "backup.db")
+    site.step()
+    node.restart()
+    site.run(3)
+    assert site.status(node).firmware.version == "2.0.0"
+    site.start(NEW)
+    site.finish()
+    assert site.outcomes() == {"shed": ("reverted", "crashed")}
+
+
+def test_a_transfer_costs_the_store_no_more_in_an_update_of_10_000_nodes(site):
+    def rows_read(others):
+        (node,) = site.connect(f"with-{others}")
+        site.desk.write(nodes.add_all, [NewNode(name) for name in names(others)], site.desk.now)
+        site.start(NEW, [node, *map(NewNode, names(others))])
+        site.step()
+        db, counts = site.desk.db, []
+        with patch.object(db, "rows", lambda *query: count(type(db).rows(db, *query), counts)):
+            site.run_until(lambda: node.status == Status.CONFIRMED)
+            site.run(2)
+        assert (site.update.states["done"], site.update.states["waiting"]) == (1, others)
+        return sum(counts)
+
+    def count(rows, counts):
+        counts.append(len(rows))
+        return rows
+
+    assert rows_read(0) * 1.2 > rows_read(9999)
+    site.cancel()
+    assert (site.update.finished, site.update.states["cancelled"]) == (True, 9999)
 
 
 def test_retention_deletes_only_updates_that_have_ended(site):

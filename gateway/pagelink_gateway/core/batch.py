@@ -191,7 +191,7 @@ class Outcome:
     reported: set[int] = field(default_factory=set)
     """Sessions of a stream whose firmware report is stored."""
     update_answers: dict[tuple[int, int], tuple[Update, Answer]] = field(default_factory=dict)
-    """For each UPDATE, by its session and its sequence number."""
+    """For each session's last UPDATE, by the session and its sequence number."""
     update_news: UpdateNews | None = None
 
     def reject(self, reason: Drop, link: str, node_id: int, now: float) -> None:

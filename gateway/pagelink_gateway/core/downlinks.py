@@ -53,8 +53,8 @@ def acknowledge(
             elif kind is FrameType.KEY_REQUEST:
                 _send_key_part(uplink)
             elif kind is FrameType.UPDATE:
-                update, answer = outcome.update_answers[session.facts.session_id, reference]
-                transfers.answer(session, reference, update, answer, now)
+                if decided := outcome.update_answers.get((session.facts.session_id, reference)):
+                    transfers.answer(session, reference, *decided, now)
             else:
                 ack = _ack_with_news(uplink, outcome, flags)
                 link.send(session.keys.sealer.seal(_ACK, ack), address)

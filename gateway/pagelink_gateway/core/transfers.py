@@ -63,8 +63,6 @@ class Transfers:
         self.tasks = self._turns.tasks
         self.bytes_sent = 0
         self._transfers: dict[int, _Transfer] = {}
-        self._images: dict[bytes, bytes] = {}
-        """So that the transfers of one image share it."""
         self._moved: dict[int, _Transfer] = {}
         self._progress_taken_at = -math.inf
 
@@ -77,8 +75,6 @@ class Transfers:
         for node_id in self._turns.learn(news):
             if (session := self._live_session(node_id)) is not None and session.reported:
                 self._caller.begin(session, now)
-        if not self.tasks:
-            self._images.clear()
 
     def note_reported(self, session: LiveSession, now: float) -> None:
         session.reported = True
@@ -158,7 +154,8 @@ class Transfers:
             return None
         transfer = self._under_way(session, now)
         if transfer is None or transfer.transfer_id != fetch.transfer_id:
-            image = self._images.setdefault(fetch.image, fetch.image)
+            in_memory = (each.image for each in self._transfers.values())
+            image = next(filter(fetch.image.__eq__, in_memory), fetch.image)
             transfer = _Transfer(session, turn, task.update_id, fetch.transfer_id, image)
             self._transfers[session.facts.node_id] = transfer
             self._prolong(transfer, now)
@@ -176,7 +173,7 @@ class Transfers:
             transfer.move_to(offset, now)
             self._moved[facts.node_id] = transfer
             self._prolong(transfer, now)
-        room = body_room(facts.mtu, facts.tag_length) - CHUNK_PREFIX_LENGTH
+        room = max(body_room(facts.mtu, facts.tag_length) - CHUNK_PREFIX_LENGTH, CHUNK_ALIGNMENT)
         part = transfer.image[offset : offset + room - room % CHUNK_ALIGNMENT]
         chunk = Chunk(sequence, rest_of_at_least(2 * session.pace_s), part)
         _send(session, FrameType.CHUNK, chunk.encode())

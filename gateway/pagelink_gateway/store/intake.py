@@ -152,6 +152,7 @@ def _store_readings(
 def _store_reports(
     db: Database, books: Bookkeeping, batch: Batch, outcome: Outcome, now: Moment
 ) -> None:
+    latest_updates: dict[int, UpdateStated] = {}
     # Results go first, or a new boot's STATE would end as unknown a command that has its result.
     for report in sorted(batch.reports, key=lambda report: not isinstance(report, CommandRan)):
         match report:
@@ -167,9 +168,8 @@ def _store_reports(
                     firmware_reports.note_state(db, books, session, outcome, now)
             case Reported():
                 firmware_reports.note_report(db, books, report, outcome, now)
-            case UpdateStated(session, update, sequence):
-                answer = update_steps.note_update(db, books, report, now)
-                outcome.update_answers[session.session_id, sequence] = update, answer
+            case UpdateStated(session):
+                latest_updates[session.session_id] = report
             case KeyFetched(session, generation):
                 rotation.note_sent(db, session, generation)
             case Described(session, description):
@@ -184,6 +184,10 @@ def _store_reports(
                 backlogs.note_boot(db, report, now)
             case LoggedReadings():
                 backlogs.store_readings(db, books, report, outcome, now)
+    # An answer may hold an image, so a flood of these frames must not get one each.
+    for session_id, stated in latest_updates.items():
+        answer = update_steps.note_update(db, books, stated, now)
+        outcome.update_answers[session_id, stated.sequence] = stated.update, answer
 
 
 def _note_opened(db: Database, books: Bookkeeping, session: SessionFacts, outcome: Outcome) -> None:

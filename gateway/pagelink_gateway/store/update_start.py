@@ -19,7 +19,7 @@ from .update_reasons import Reason
 _NAMED_IN_A_REFUSAL = 5
 _CANDIDATES = f"""
     SELECT n.node_id, n.name, k.one_way, k.schema_id, f.report,
-        f.stream = n.stream OR LENGTH(f.report) = 0, f.update_id, p.state
+        f.stream = n.stream OR LENGTH(f.report) = 0, f.update_id, p.state, p.code
     FROM nodes n {keys.JOIN_KEY_IN_USE}
     LEFT JOIN firmware f ON f.node_id = n.node_id
     LEFT JOIN update_nodes p ON p.update_id = f.update_id AND p.node_id = n.node_id
@@ -45,6 +45,7 @@ class _Candidate(NamedTuple):
     report_is_present: bool | None
     update_id: int | None
     state: str | None
+    code: str | None
 
     @property
     def has_reported(self) -> bool:
@@ -53,6 +54,11 @@ class _Candidate(NamedTuple):
     @property
     def report(self) -> FirmwareReport | None:
         return decoded(self.stored_report) if self.has_reported else None
+
+    @property
+    def may_be_on_trial(self) -> bool:
+        """The store has lost track of its last update, and a report does not tell."""
+        return self.code in (reasons.RESTORED.code, reasons.SILENT.code)
 
     @property
     def is_updating(self) -> bool:
@@ -81,7 +87,7 @@ def start(
     for node in candidates:
         if node.is_updating:
             continue
-        if not release.is_run_by(report := node.report):
+        if not release.is_run_by(report := node.report) or node.may_be_on_trial:
             parts.append((update_id, node.node_id, "waiting", "", "", 0, release.bytes_for(report)))
             continue
         if (node.update_id, node.state) != (update_id, NodeUpdateState.DONE):
@@ -125,10 +131,9 @@ def _create(db: Database, books: Bookkeeping, release: Release, now: float) -> i
 
 
 def _run(db: Database, books: Bookkeeping, update_id: int, images: Sequence[bytes]) -> None:
-    """Nothing changes if it runs already. After a halt, one node goes first again."""
+    """Nothing changes if it runs already. After a stop, one node goes first again."""
     if db.run(
-        "UPDATE updates SET state = 'running', code = '', reason = '', revision = ?,"
-        " proven = CASE state WHEN 'halted' THEN 0 ELSE proven END"
+        "UPDATE updates SET state = 'running', code = '', reason = '', proven = 0, revision = ?"
         " WHERE id = ? AND state <> 'running'",
         *(books.update_revision, update_id),
     ):
