@@ -11,9 +11,10 @@ from pagelink_protocol.identity import Identity
 from pagelink_tools import boards
 from pagelink_tools.build import build_firmware
 from pagelink_tools.cli import main
-from pagelink_tools.flash import programmers
+from pagelink_tools.flash import listening, programmers
 from support.processes import ROOT, free_port, pagelink, store_options
 from support.release import Release
+from support.signing import keygen
 
 
 @pytest.fixture
@@ -21,6 +22,7 @@ def flash(sqlite, monkeypatch):
     """The programmer only keeps the image. Other tests cover the real ones."""
     images, ends = [], os.openpty()
     programmer = SimpleNamespace(probe=lambda: None, write=lambda image, _: images.append(image))
+    monkeypatch.setattr(listening, "wait_for_initialiser", lambda *_: None)
     monkeypatch.setattr(programmers, "programmer_for", lambda *_: programmer)
     port = os.ttyname(ends[1])
     os.dup2(ends[0], ends[1])  # leaves the port free
@@ -31,8 +33,9 @@ def flash(sqlite, monkeypatch):
         assert result.exit_code == status, result.output
         if status:
             return result.output
-        image = images.pop()
-        identity = Identity.decode(image.data[image.locate("pl_identity_image")])
+        image = run.image = images.pop()
+        place = slice(0x3FC0, 0x4000) if image.layout else image.locate("pl_identity_image")
+        identity = Identity.decode(image.data[place])
         assert (b"pl_x25519" in image.elf.read_bytes()) == identity.forward_secret
         return identity.forward_secret, result.output
 
@@ -77,7 +80,7 @@ def test_a_program_that_the_default_would_overflow_gets_a_plain_key_and_a_warnin
 
 
 @pytest.mark.campaign
-def test_a_gateway_of_the_first_release_makes_no_plain_key_without_a_word(flash, sqlite):
+def test_a_gateway_of_the_first_release_makes_no_plain_key_without_a_word(flash, sqlite, tmp_path):
     if (release := Release.install()) is None:
         pytest.skip("this checkout has no history to install the release from")
     url = f"http://127.0.0.1:{free_port()}"
@@ -101,6 +104,36 @@ def test_a_gateway_of_the_first_release_makes_no_plain_key_without_a_word(flash,
         secret, said = flash("microbit", "roof", store=remote)
         assert not secret
         assert "The gateway needs an upgrade" in said
+        signed = "--signing-key", keygen(tmp_path / "signing.pem")
+        secret, said = flash("microbit", "roof", *signed, store=remote)
+        assert "before it can update nodes" in said
+        assert "built with --no-forward-secret" in said
+        assert not flash("uno", "door", "--one-way", "--version", "2.1", store=remote)[0]
+
+
+@pytest.mark.campaign
+@pytest.mark.parametrize("board", ["microbit", "nrf52840-dk"])
+def test_a_release_with_the_same_options_suits_the_flashed_node(board, flash, sqlite, tmp_path):
+    signed = "--signing-key", keygen(tmp_path / "signing.pem"), "--version", "1.2.0"
+    pagelink("release", "--board", board, *signed, "--output", tmp_path / "out")
+    assert flash(board, "shed", *signed)[0]
+    assert (tmp_path / "out/slot0.bin").read_bytes() in flash.image.data
+    layout = flash.image.layout
+
+    exported = pagelink("node", "export", "shed", at=sqlite)
+    assert flash(board, "--identity", "-", *signed, stdin=exported)[0]
+    assert (tmp_path / "out/slot0.bin").read_bytes() in flash.image.data
+
+    # So these boards have nothing to carry over.
+    flash(board, "shed")
+    places = [(place,) for place in (flash.image.journal, flash.image.keys, flash.image.log)]
+    assert places == [layout.journal, layout.keys, layout.log]
+
+
+def test_a_one_way_nodes_version_is_stored_with_its_key(flash, sqlite):
+    flash("uno", "gate", "--one-way", "--version", "v2.1")
+    (node,) = json.loads(pagelink("status", "--json", at=sqlite))["nodes"]
+    assert (node["firmware"]["version"], node["firmware"]["board"]) == ("2.1.0", "uno")
 
 
 def test_a_cortex_m_node_is_forward_secret_unasked(flash):

@@ -8,15 +8,25 @@ import pytest
 
 from pagelink_gateway.formats.keys import parse_identity
 from pagelink_protocol.identity import Identity
+from pagelink_protocol.images import FirmwareImage
+from pagelink_tools.flash import programmers
 from pagelink_tools.release import Release
 from support.flash_chips import KB, Flash, NordicChip
-from support.probes import nrf52
+from support.lockable_chips import Nrf51
+from support.probes import nordic, nrf52
 from support.processes import pagelink
 from support.signing import FROZEN_PUBLIC_KEY, FROZEN_RELEASE, keygen
 
 FROZEN = "--release", FROZEN_RELEASE, "--public-key", FROZEN_PUBLIC_KEY
 IDENTITY = range(0x3FC0, 0x4000)
 OLD = 0x5A
+
+
+class ErasingNrf51(Nrf51):
+    def _memory(self, address, size, value):
+        if address == NordicChip.ERASEPAGE and value is not None:
+            self.written |= dict.fromkeys(range(value, value + KB), 0xFF)
+        return super()._memory(address, size, value)
 
 
 @pytest.fixture
@@ -50,6 +60,22 @@ def test_a_release_is_installed_with_no_private_key_and_no_word_to_spare(bench, 
     assert all(set(cells[place]) == {OLD} for place in (*layout.journal, *layout.keys, *layout.log))
     assert cells.erased[:4] == cells.sectors[:4]
     assert bench.chip.programmed[-16:] == list(IDENTITY[::4])
+
+
+@pytest.mark.campaign
+def test_a_locked_micro_bit_is_erased_given_a_bootloader_and_locked(
+    plug, wire, sqlite, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(programmers, "_ERASE_LIMIT_S", 1000)
+    chip = wire(A1=ErasingNrf51(nordic(1024, 256), locked=True))["A1"]
+    where = "--board", "microbit", "--port", plug("microbit", "A1"), "--wait", 0
+    signed = "--signing-key", keygen(tmp_path / "signing.pem")
+    assert "is locked" in pagelink(
+        "flash", "shed", *where, *signed, "--unlock", "--lock", at=sqlite
+    )
+    assert chip.events == ["erase all", "write", "lock"]
+    assert FirmwareImage.decode(chip.holds(0x4000, 64 * KB)).board == "microbit"
+    assert Identity.decode(chip.holds(IDENTITY.start, len(IDENTITY))).forward_secret
 
 
 def test_what_does_not_suit_a_release_is_refused_with_nothing_written(bench, sqlite, tmp_path):

@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 import sys
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -54,6 +55,9 @@ def test_the_demo_passes_with_no_extras(origin, source, tmp_path):
     if origin == "wheel":
         run(pip, "wheel", "--no-deps", "-w", tmp_path, source)
         (wanted,) = tmp_path.glob("*.whl")
+        boot = (path for path in (source / "firmware/boot").rglob("*") if path.is_file())
+        needed = {f"pagelink_tools/{path.relative_to(source)}" for path in boot}
+        assert set() < needed <= set(zipfile.ZipFile(wanted).namelist())
     run(pip, "install", "--no-compile", wanted)
     shutil.rmtree(source)
     fresh_cache = os.environ | {"PAGELINK_CACHE": str(tmp_path / "cache")}

@@ -7,6 +7,7 @@ import pytest
 
 from pagelink_protocol.framing import StreamDecoder, encode_frame
 from pagelink_tools import boards
+from pagelink_tools.flash import programmers
 from pagelink_tools.flash.moving import log_pages, plan, records
 from pagelink_tools.flash.programmers import OpenOcd
 from pagelink_tools.flash.steps import Erase, Write
@@ -72,6 +73,8 @@ def nucleo(request, plug, wire, sqlite, monkeypatch, tmp_path_factory):
     if request.param == "bare":
         bypass_openocd(monkeypatch, cells)
     else:
+        for patience in ("_SILENCE_LIMIT_S", "_ERASE_LIMIT_S"):
+            monkeypatch.setattr(programmers, patience, 1000)
         wire(A1=Stm32Chip(stm32(0x433), cells))
     where = "--board", "nucleo-f4", "--port", plug("nucleo-f4", "A1"), "--wait", 0
 

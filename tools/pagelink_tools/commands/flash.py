@@ -212,13 +212,11 @@ async def _enrol(flashing: "Flashing", target: Target, name: str, key: NewKey, w
 def _say_how_to_update(release: Release) -> None:
     assert release.public_key is not None
     manifest = release.manifest
-    needs = ["--no-forward-secret"] * (not manifest.forward_secret)
-    needs += [f"--key-bits {manifest.key_bits}"] * (manifest.key_bits != 128)
+    needs = "--forward-secret" if manifest.forward_secret else "--no-forward-secret"
+    needs += f" --key-bits {manifest.key_bits}" * (manifest.key_bits != 128)
     click.echo(
         f"It has version {release.version}, and takes later releases of the signer "
-        f"{signer_id_of(release.public_key).hex()}."
-        + f" Give `pagelink release` {' '.join(needs)} for it."
-        * bool(needs)
+        f"{signer_id_of(release.public_key).hex()} that are built with {needs}."
     )
 
 
