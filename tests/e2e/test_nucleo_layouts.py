@@ -142,5 +142,7 @@ def test_readings_that_do_not_fit_stop_the_flash_unless_they_are_given_up(nucleo
     assert re.search(r"holds 1\d undelivered.*--discard-readings", nucleo.flash(status=1))
     assert nucleo.cells.cells == before
     assert "no nodes" in pagelink("node", "list", at=sqlite)
-    assert "Warning: The board holds" in nucleo.flash("--discard-readings")
+    said = nucleo.flash("--discard-readings")
+    assert "Warning: The board holds" in said
+    assert "are those of node 00000001" in said
     assert nucleo.cells[plan.SECTORS[5][:16]] == records.counter_record(5)

@@ -41,6 +41,13 @@ class Mover:
 
     def move(self, identity: Identity | None, progress: Progress) -> None:
         assert self._move is not None
+        log = self._move.kept_log
+        if log and identity and log.node_id != identity.node_id:
+            click.echo(
+                f"Warning: the settings and the backlog are those of node {log.node_id:08x}, so "
+                "this node will take the log for empty, and write over it.",
+                err=True,
+            )
         self._programmer.carry_out(self._move.stopping(), lambda _: None)
         final = plan.Move(self._read(plan.EVERYTHING), self._move.target, self._move.keeps_log)
         self._programmer.carry_out(final.steps(identity), progress)
