@@ -16,7 +16,7 @@ from ..formats.release_folder import read_release_folder
 from ..formats.times_and_ids import format_node_id, parse_duration
 from ..model import NodeStatus, NodeUpdate, NodeUpdateState, StatusQuery, Update, UpdateState
 from ..operator.interface import Operator
-from .firmware_text import counts, fetched, grouped, listed, standing
+from .firmware_text import MOST_NAMED, counts, fetched, grouped, listed, standing
 from .options import PATH, json_option, print_json, with_operator
 from .text import ago, print_table
 from .update_advice import advice_on, explain_refusal
@@ -92,7 +92,8 @@ async def _start(
         raise UserError(explain_refusal(error)) from None
     update = await operator.show_update(started.id)
     only = _ids_among(update, names)
-    named = listed([part.node for part in _parts(update, only)])
+    ours = [part.node for part in _parts(update, only)]
+    named = listed(ours) if len(ours) <= MOST_NAMED else f"{len(ours):,} nodes"
     others = "" if only is None else f", with {len(update.nodes) - len(only):,} named earlier"
     click.echo(printable(f"Updating {named} to {_title(update)}{others}."), err=as_json)
     return update, only

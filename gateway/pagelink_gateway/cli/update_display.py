@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from typing import Protocol
 
 import click
-from rich.console import Console
+from rich.console import Console, Group
 from rich.live import Live
 from rich.progress_bar import ProgressBar
 from rich.table import Column, Table
@@ -63,11 +63,11 @@ class _Bars:
         )
         size = _size(update)
         if size > 1:
-            table.add_row(f"{size:,} nodes", _bar(update), f"{fetched(update)}: {counts(update)}")
+            table.add_row(f"{size:,} nodes", _bar(update), fetched(update))
         for part in update.nodes[:MOST_NAMED]:
             if size <= MOST_NAMED or not (part.finished or part.state is NodeUpdateState.WAITING):
                 table.add_row(Text(printable(part.node)), _bar(part), _progress(part))
-        self._live.update(table, refresh=True)
+        self._live.update(Group(table, counts(update)) if size > 1 else table, refresh=True)
 
     def note(self, text: str) -> None:
         self._live.console.print(Text(printable(text)), soft_wrap=True)
