@@ -49,8 +49,10 @@ def test_imgtool_accepts_a_release_whether_it_is_signed_here_or_elsewhere(key, t
 
     before = pagelink(*RELEASE, "--unsigned", "--output", elsewhere)
     assert f"pagelink sign '{elsewhere}'" in before
+    (hidden := elsewhere / "._slot0.bin").touch()
     no_compiler = os.environ | {"PATH": str(tmp_path)}
     shown = pagelink_process("sign", elsewhere, "--signing-key", key, env=no_compiler)
+    hidden.unlink()
     assert shown.splitlines()[:5] == before.splitlines()[:5]
     assert files(elsewhere) == files(here)
 

@@ -44,7 +44,8 @@ def check_free(folder: Path, board: str, version: Version | None) -> None:
     try:
         if folder.exists() and not folder.is_dir():
             raise UserError(f"{folder} is not a folder.")
-        strays = sorted({path.name for path in folder.glob("*.bin")} - set(IMAGE_FILES))
+        # macOS leaves a hidden ._slot0.bin beside each file on a stick.
+        strays = sorted({path.name for path in folder.glob("[!.]*.bin")} - set(IMAGE_FILES))
         if strays:
             raise _taken(folder, f"{strays[0]}, which `pagelink update` would take for an image")
         if (folder / MANIFEST_FILE).exists():
