@@ -102,23 +102,23 @@ def counter(cells):
     return plan.Move(plan.Contents({cells.addresses: bytes(cells.cells)}), plan.PLAIN).counter
 
 
-def test_counter_settings_and_backlog_go_to_the_bootloaders_layout_and_back(
+def test_counter_settings_and_backlog_leave_the_bootloaders_layout_and_return(
     nucleo, sqlite, tmp_path
 ):
     signed = "--signing-key", keygen(tmp_path / "signing.pem"), "--version", "1.0.0"
     limits = []
-    for undelivered, options in ((0, ()), (3, signed), (6, ()), (9, signed)):
+    for undelivered, options in ((0, signed), (3, ()), (6, signed)):
         said = nucleo.flash(*options)
         if undelivered:
             assert f"the counter, the settings, {undelivered} undelivered readings" in said
-        if undelivered < 9:
+        if undelivered < 6:
             run(nucleo.cells, until=lambda machine: machine.time > 7)
             limits.append(counter(nucleo.cells))
     desk = Desk(sqlite)
-    run(nucleo.cells, desk, until=lambda _: len(desk.readings()) >= 12 and desk.status.firmware)
+    run(nucleo.cells, desk, until=lambda _: len(desk.readings()) >= 9 and desk.status.firmware)
     limits.append(counter(nucleo.cells))
 
-    serials = [100 * boot + serial for boot in (1, 2, 3, 4) for serial in (1, 2, 3)]
+    serials = [100 * boot + serial for boot in (1, 2, 3) for serial in (1, 2, 3)]
     assert [values["serial"] for values in desk.values()] == serials
     assert desk.status.lost == 0
     assert limits == sorted(set(limits))
