@@ -5,7 +5,7 @@ BIN := .venv/bin
 PYTEST := $(BIN)/pytest
 CAMPAIGN := $(PYTEST) -m campaign --timeout 0 -s
 
-.PHONY: setup setup-test demo test lint vectors power-cuts outages simulate fuzz leakage capacity forward-secret sensors bitsliced radios sleep wine
+.PHONY: setup setup-test demo test lint vectors power-cuts outages simulate fuzz leakage capacity forward-secret sensors bitsliced radios sleep wine updates
 
 setup:
 	@scripts/setup demo
@@ -82,3 +82,8 @@ radios: setup-test
 wine: setup-test
 	@scripts/setup-wine
 	$(CAMPAIGN) tests/e2e/test_wine.py
+
+# docs/updates.md says what this shows.
+
+updates: setup-test
+	$(CAMPAIGN) tests/e2e/test_release.py tests/e2e/test_flash_updatable.py tests/e2e/test_nucleo_layouts.py
