@@ -33,6 +33,7 @@ vectors: setup-test
 
 power-cuts: setup-test
 	$(CAMPAIGN) tests/proofs/test_power_cuts.py tests/proofs/test_key_cuts.py \
+		tests/proofs/test_update_cuts.py tests/proofs/test_bootloader_cuts.py \
 		tests/firmware/test_simulated_power_cuts.py
 
 simulate: setup-test

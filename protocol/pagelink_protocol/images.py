@@ -88,7 +88,8 @@ class FirmwareImage:
             raise BadImageError(UpdateStatus.TRUNCATED)
         if program_length < _SHORTEST_PROGRAM:
             raise BadImageError(UpdateStatus.NOT_AN_IMAGE)
-        protected = _unpack_fields(_PROTECTED_FIELDS, data[program_end:covered_length])
+        packed = data[program_end:covered_length]
+        protected = _unpack_fields(_PROTECTED_FIELDS, packed) if packed else {}
         fields = _unpack_fields(_FIELDS, data[covered_length:end])
         if len(fields.get(_DIGEST, b"")) != _DIGEST_LENGTH:
             raise BadImageError(UpdateStatus.UNSIGNED)
@@ -142,8 +143,6 @@ def _pack_fields(magic: int, fields: dict[int, bytes]) -> bytes:
 
 
 def _unpack_fields(magic: int, packed: bytes) -> dict[int, bytes]:
-    if not packed:
-        return {}
     if not packed.startswith(_PAIR.pack(magic, len(packed))):
         raise BadImageError(UpdateStatus.NOT_AN_IMAGE)
     fields: dict[int, bytes] = {}

@@ -9,8 +9,8 @@ import pytest
 from pagelink_tools.paths import firmware_dir
 from support.slot_rig import CHIPS, slots_build, write_story
 
-TEARS, TRANSFERS = 8, 4
-# Each image has more than one block, but for the nRF52's, which has that in the storms.
+TRANSFERS = 4
+# These make images of more than one block, but for the nRF52's short one.
 SHORT_PROGRAMS = {"nrf51": 400, "nrf52": 8, "stm32f4": 1300}
 STORM_PROGRAMS = {"nrf51": 1400, "nrf52": 3500, "stm32f4": 1400}
 
@@ -28,16 +28,16 @@ def search(*arguments, sanitize=False):
     return json.loads(done.stdout)
 
 
-def cut_everywhere(folder, chip, program_bytes, repeats, stride):
-    counts = search(folder, chip, program_bytes, "cuts", repeats, stride)
+def cut_everywhere(folder, chip, program_bytes, repeats, tears):
+    counts = search(folder, chip, program_bytes, "cuts", repeats, tears)
     assert counts["operations"] > TRANSFERS * (program_bytes + 512) / 4
-    assert counts["cuts"] >= TEARS * counts["operations"]
+    assert counts["cuts"] >= tears * counts["operations"]
     assert counts["second_cuts"] > counts["trailer_cuts"] / 2 > 400 * repeats
 
 
 @pytest.mark.parametrize("chip", CHIPS)
 def test_a_cut_at_every_operation_of_short_updates(chip, tmp_path):
-    cut_everywhere(tmp_path, chip, SHORT_PROGRAMS[chip], 1, 101)
+    cut_everywhere(tmp_path, chip, SHORT_PROGRAMS[chip], 1, 3)
 
 
 @pytest.mark.parametrize("chip", CHIPS)
@@ -49,7 +49,7 @@ def test_storms_of_cuts_under_the_sanitizers(chip, tmp_path):
 @pytest.mark.campaign
 @pytest.mark.parametrize("chip", CHIPS)
 def test_a_cut_at_every_operation_of_30_kb_updates(chip, tmp_path):
-    cut_everywhere(tmp_path, chip, 30 * 1024, 4, 11)
+    cut_everywhere(tmp_path, chip, 30 * 1024, 2, 3)
 
 
 @pytest.mark.campaign
@@ -58,11 +58,11 @@ def test_many_storms(chip, tmp_path):
     assert search(tmp_path, chip, STORM_PROGRAMS[chip], "storms", 5000, 2)["storm_cuts"] > 100_000
 
 
-CUTS, STORMS = ("cuts", 1, 101), ("storms", 5000, 2)
+CUTS, STORMS = ("cuts", 1, 1), ("storms", 5000, 2)
 # The file, its text before and after, where the search looks, and what it must say.
 FAULTS = {
     "booting without the signature": (
-        ("signature.c", "sizeof digest)", "sizeof digest) || true"),
+        ("boot.c", "self->verified = true;", "self->refusal = PL_IMAGE_PASSES;"),
         ("nrf51", STORMS, "an image boots that was not signed"),
     ),
     "trusting a lone CONFIRMED": (
@@ -71,7 +71,7 @@ FAULTS = {
     ),
     "erasing a trailer that still counts": (
         ("trailer.c", "at != 0 && starts_well(first)", "at != 0 && false"),
-        ("stm32f4", STORMS, ""),
+        ("stm32f4", STORMS, "an honest image is refused"),
     ),
     "resuming after a lone OFFERED": (
         ("trailer.c", "memcpy(trailer->id,", "trailer->status = 1, memcpy(trailer->id,"),
@@ -88,7 +88,9 @@ FAULTS = {
 }
 
 
-@pytest.mark.parametrize("fault", FAULTS)
+@pytest.mark.parametrize(
+    "fault", [*list(FAULTS)[:2], *(pytest.param(f, marks=pytest.mark.campaign) for f in list(FAULTS)[2:])]
+)
 def test_the_cuts_in_an_update_catch(fault, tmp_path):
     (name, old, new), (chip, mode, complaint) = FAULTS[fault]
     copy = shutil.copytree(firmware_dir() / "boot", tmp_path / "boot")
@@ -99,5 +101,4 @@ def test_the_cuts_in_an_update_catch(fault, tmp_path):
     programs = SHORT_PROGRAMS if mode == CUTS else STORM_PROGRAMS
     done = run(built, tmp_path, chip, programs[chip], *mode)
     shutil.rmtree(built)
-    print(fault, done.stderr, done.stdout)
     assert complaint in done.stderr

@@ -3,12 +3,13 @@
 import functools
 import random
 import subprocess
+import zlib
 from typing import NamedTuple
 
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from pagelink_protocol import slots
-from pagelink_protocol.firmware_messages import FirmwareReport, ResetCause, Update
+from pagelink_protocol.firmware_messages import FirmwareReport, ResetCause, Update, UpdateStatus
 from pagelink_protocol.images import HEADER_LENGTH, FirmwareImage
 from pagelink_protocol.versions import Version
 from pagelink_tools import cmake
@@ -18,6 +19,7 @@ from support.host_build import SOURCE
 KEY = Ed25519PrivateKey.from_private_bytes(bytes(range(32)))
 OTHER_KEY = Ed25519PrivateKey.from_private_bytes(bytes(range(1, 33)))
 STORAGE = bytes.fromhex("01021012345678")
+OFFERED, FETCHED, INSTALL, TRIED, FAILED, CONFIRMED, FIRM = range(1, 8)
 STACK_TOP, ENTRY_AT = 0x20002000, HEADER_LENGTH + 8
 _WAS_CUT, _NO_SLOT = 0xFFFF, 0xFF
 
@@ -73,6 +75,12 @@ def write_story(folder, chip, program_bytes):
     (folder / "trailer.bin").write_bytes(slots.confirmed_trailer(Version(1).security_counter))
 
 
+def record(kind, value=b""):
+    """One record of a trailer, as IMAGES.md gives it."""
+    body = bytes([1, kind]) + value.ljust(10, b"\0")
+    return body + zlib.crc32(body).to_bytes(4)
+
+
 class PowerCut(Exception):
     pass
 
@@ -121,6 +129,10 @@ class SlotRig:
         self.call("get", place, count)
         return self._answer
 
+    def records(self, slot):
+        """The kinds, up to the last that is not blank."""
+        return list(self.get(self.trailer_at(slot), slots.TRAILER_LENGTH)[1::16].rstrip(b"\xff"))
+
     def flash_by_wire(self, image, counter):
         self.put(0, image)
         self.put(self.trailer_at(0), slots.confirmed_trailer(counter))
@@ -144,7 +156,7 @@ class SlotRig:
 
     def fetch(self, transfer_id, image, until=None):
         self.offer(transfer_id, len(image))
-        while self.update.status == 1 and self.update.offset < (until or len(image)):
+        while self.update.status == UpdateStatus.FETCHING and self.update.offset < (until or len(image)):
             assert self.chunk(image[self.update.offset :][:236])
         return self.update.status
 

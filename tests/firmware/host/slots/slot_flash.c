@@ -70,6 +70,7 @@ static bool is_cut(uint32_t offset, uint32_t bytes) {
            "flash is changed that must be left alone");
     flash.operations++;
     flash.cut_in_trailer = offset + bytes > flash_trailer(offset >= flash.slot_bytes).from;
+    flash.cut_in_erase = bytes > 4;
     bool counts = flash.cut_in_trailer || !flash.counts_trailers_only;
     return counts && flash.operations_to_cut != FLASH_NO_CUT && flash.operations_to_cut-- == 0;
 }

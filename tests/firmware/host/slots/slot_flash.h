@@ -49,6 +49,7 @@ typedef struct slot_flash {
     flash_tear tear;
     jmp_buf on_cut;
     bool cut_in_trailer;
+    bool cut_in_erase;
     uint32_t operations;
     uint32_t erases;
     uint64_t noise;

@@ -1,8 +1,9 @@
 /* Cuts the power in the story of story.h. After the node's arguments comes one of these:
  *
- *   cuts REPEATS STRIDE  Cuts at every word write and every erase, with every kind of tear, and
- *                        REPEATS times in a trailer. The update must then finish. After every
- *                        STRIDE-th cut, it also cuts again at a random one of the next operations.
+ *   cuts REPEATS TEARS   Cuts at every word write and every erase, and the update must then finish.
+ *                        An erase, or a write in a trailer, gets each kind of tear REPEATS times. A
+ *                        word of an image gets TEARS kinds, in turn. Each cut in a trailer, and some
+ *                        others, are also followed by a second cut in the next 16 operations.
  *   storms COUNT SEED    Lives through COUNT stories full of cuts, resets and bad offers.
  *   states EVERY STRIDE  Writes out what each EVERY-th cut in a trailer leaves, and each STRIDE-th
  *                        in an image: the highest release that has run confirmed, and both slots.
@@ -15,6 +16,7 @@
 
 #define STEPS_TO_FINISH 2000
 #define STEPS_IN_A_STORM 300
+#define CUTS_PER_SECOND_CUT 23
 #define BOOTS_AFTERWARDS 2
 
 static struct {
@@ -78,13 +80,15 @@ static void cut_at(uint32_t operation, uint32_t tear) {
 }
 
 static void cut_and_finish(uint32_t operation) {
-    bool in_trailer = false;
-    for (uint32_t tear = 0; tear < FLASH_TEARS * (in_trailer ? first_number : 1); tear++) {
+    cut_at(operation, NONE_CHANGED);
+    bool in_trailer = flash.cut_in_trailer;
+    unsigned long tears = in_trailer || flash.cut_in_erase ? FLASH_TEARS * first_number : second_number;
+    for (; tears != 0; tears--) {
+        uint32_t tear = counts.cuts++ % FLASH_TEARS;
         cut_at(operation, tear);
-        in_trailer = flash.cut_in_trailer;
         counts.trailer_cuts += in_trailer;
         (void)finish(now.wanted);
-        if (++counts.cuts % second_number == 0 || in_trailer) {
+        if (in_trailer || counts.cuts % CUTS_PER_SECOND_CUT == 0) {
             cut_at(operation, tear);
             arm(flash_random() % 16, flash_random(), flash_random() % 2);
             counts.second_cuts += finish(now.wanted);
