@@ -1,4 +1,4 @@
-/* What the model_*.pml files check. Each covers one concern of SPEC.md, sections 12 to 18, and takes
+/* What the model_*.pml files check. Each covers one concern of SPEC.md, sections 12 to 21, and takes
  * from model.pml that the journal only rises and that a frame verifies once, in its own session. */
 #define FRESH_COUNTER 1 /* No key and counter seal two frames. */
 #define ONE_PAYLOAD 2 /* An id names one payload, stored at most once, even after pruning. */
@@ -9,6 +9,7 @@
 #define JOINS 7 /* With fair delivery, a node joins despite unlimited replays. */
 #define FORWARD_SECRET 8 /* Under that policy, no data is sealed under a key that the root yields. */
 #define SHARED_KEY 9 /* Node and gateway always share a key. */
+#define SIGNED_BOOT 10 /* Only signed images at or above the floor boot, one always exists, and the floor never falls. */
 
 /* FAULT puts one mistake in, and ONLY turns off all invariants but the one that must catch it. */
 #ifndef FAULT

@@ -40,13 +40,10 @@ static bool is_blank(const uint8_t record[RECORD_BYTES]) {
     return ones == 0xFF;
 }
 
-static bool starts_well(const uint8_t record[RECORD_BYTES]) {
-    return record[0] == FORMAT && record[KIND_AT] >= PL_RECORD_OFFERED &&
-           record[KIND_AT] <= PL_RECORD_FIRM;
-}
-
 static bool is_sound(const uint8_t record[RECORD_BYTES]) {
-    return starts_well(record) && pl_get(record + CRC_AT, 4) == pl_crc32(0, record, CRC_AT);
+    return record[0] == FORMAT && record[KIND_AT] >= PL_RECORD_OFFERED &&
+           record[KIND_AT] <= PL_RECORD_FIRM &&
+           pl_get(record + CRC_AT, 4) == pl_crc32(0, record, CRC_AT);
 }
 
 /* The last record decides. Its writer may have acted on not seeing a torn one before it. */
@@ -57,13 +54,14 @@ static void take(pl_trailer *trailer, const uint8_t record[RECORD_BYTES]) {
         trailer->status = PL_UPDATE_CONFIRMED;
         trailer->firm |= kind == PL_RECORD_FIRM;
         trailer->floor = value > trailer->floor ? value : trailer->floor;
-    } else if (kind == PL_RECORD_OFFERED) {
-        /* The status stays idle: only a later record proves that this one is whole. */
-        memcpy(trailer->id, record + VALUE_AT, PL_TRANSFER_ID_BYTES);
-        trailer->offered_bytes = pl_get(record + LENGTH_AT, LENGTH_BYTES);
     } else if (!trailer->firm) {
         trailer->floor = 0;
-        if (kind == PL_RECORD_FETCHED) {
+        if (kind == PL_RECORD_OFFERED) {
+            memcpy(trailer->id, record + VALUE_AT, PL_TRANSFER_ID_BYTES);
+            trailer->offered_bytes = pl_get(record + LENGTH_AT, LENGTH_BYTES);
+            /* Only a later record proves that this one is whole. */
+            trailer->status = PL_UPDATE_IDLE;
+        } else if (kind == PL_RECORD_FETCHED) {
             trailer->fetched_bytes = value;
             trailer->status =
                 value < trailer->offered_bytes ? PL_UPDATE_FETCHING : PL_UPDATE_COMPLETE;
@@ -82,16 +80,13 @@ static void take(pl_trailer *trailer, const uint8_t record[RECORD_BYTES]) {
 void pl_trailer_read(pl_trailer *trailer, const pl_region *slot) {
     memset(trailer, 0, sizeof *trailer);
     trailer->slot = slot;
-    bool cancelled = false;
     for (uint16_t place = 0; place < PL_TRAILER_RECORDS; place++) {
         uint8_t record[RECORD_BYTES];
         read_record(slot, place, record);
         if (!is_blank(record)) {
             trailer->used = place + 1;
         }
-        if (!is_sound(record)) {
-            cancelled |= place == 0;
-        } else if (!cancelled || record[KIND_AT] == PL_RECORD_FIRM) {
+        if (is_sound(record)) {
             take(trailer, record);
         }
     }
@@ -105,23 +100,26 @@ static bool write_record(const pl_region *slot, uint32_t place, uint8_t record[R
     return memcmp(held, record, RECORD_BYTES) == 0;
 }
 
-/* A torn erase may spare any of the records, so they must stop counting before it. The first word
- * is zeroed last: once that has changed, the rest is done, and no word gets a needless write. */
-static void cancel(const pl_region *slot) {
+/* A torn erase may spare any of the records, so none may be sound when it starts. Going from first
+ * to last, no cut brings back a state that a later record had ended. The format is zeroed after the
+ * CRC, so a record that has lost it needs no more writes. */
+static void cancel_records(const pl_region *slot) {
     static const uint8_t zeros[WORD_BYTES];
-    uint8_t first[RECORD_BYTES];
-    read_record(slot, 0, first);
-    for (uint32_t at = RECORD_BYTES; at != 0 && starts_well(first);) {
-        at -= WORD_BYTES;
-        if (pl_get(first + at, WORD_BYTES) != 0) {
-            slot->write(slot->context, offset_of(slot, 0) + at, zeros, WORD_BYTES);
+    for (uint32_t place = 0; place < PL_TRAILER_RECORDS; place++) {
+        uint8_t record[RECORD_BYTES];
+        read_record(slot, place, record);
+        if (record[0] == FORMAT) {
+            if (pl_get(record + CRC_AT, 4) != 0) {
+                slot->write(slot->context, offset_of(slot, place) + CRC_AT, zeros, WORD_BYTES);
+            }
+            slot->write(slot->context, offset_of(slot, place), zeros, WORD_BYTES);
         }
     }
 }
 
 bool pl_trailer_begin(const pl_region *slot, const uint8_t id[PL_TRANSFER_ID_BYTES],
                       uint32_t bytes) {
-    cancel(slot);
+    cancel_records(slot);
     for (uint32_t end = slot->bytes; end > pl_slot_room(slot); end -= slot->erase_bytes) {
         slot->erase(slot->context, end - slot->erase_bytes);
     }

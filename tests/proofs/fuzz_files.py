@@ -18,7 +18,10 @@ with atheris.instrument_imports(
     from pagelink_gateway.formats.times_and_ids import parse_time
     from pagelink_gateway.links import parse_link
     from pagelink_gateway.payloads.codec import codec_for
+    from pagelink_protocol.errors import FormatError
     from pagelink_protocol.identity import Identity
+    from pagelink_protocol.images import FirmwareImage
+    from pagelink_protocol.versions import Version
     from pagelink_tools.decode.explain import Explainer
     from pagelink_tools.decode.files import parse_key_log, read_capture
     from support.desk import DESCRIPTION
@@ -65,6 +68,24 @@ def command(data):
         reached("an encoded command")
 
 
+def as_a_command_would(parse):
+    """The protocol's own parsers raise `FormatError`, which their callers explain."""
+
+    def run(data):
+        try:
+            parse(data)
+        except FormatError as error:
+            raise UserError(str(error)) from None
+
+    return run
+
+
+def image(data):
+    """The header's padding is put in, so that an input is mostly structure."""
+    FirmwareImage.decode(data[:32] + b"\xff" * 480 + data[32:] if len(data) > 32 else data)
+
+
+IMAGE = FirmwareImage.unsigned(bytes(8), 0x4000, Version(1), "microbit", bytes(7)).data
 PARSERS_AND_SEEDS = [
     ("key", from_text(parse_key), b"K34VFiiu0qar9xWICc9PPA=="),
     ("key", from_text(parse_key), b"{" + b"0x2b, 21, " * 8 + b"}"),
@@ -87,6 +108,8 @@ PARSERS_AND_SEEDS = [
     ),
     ("capture", capture, (FROZEN / "capture.pcap").read_bytes()[:1000]),
     ("command", command, b'{"values": {"led": "on", "level": 1e1, "label": "x"}, "token": "t"}'),
+    ("image", as_a_command_would(image), IMAGE[:32] + IMAGE[512:]),
+    ("version", as_a_command_would(from_text(Version.parse)), b"v1.2.3"),
 ]
 
 

@@ -21,12 +21,14 @@ C_FUZZERS = (
     "keys",
     "kinds",
     "serial",
+    "slots",
     *WITH_EXTENSIONS,
 )
 PYTHON_FUZZERS = ("wire", "files")
 CAMPAIGN_CPU_S = 600
 # An input of the log's fuzzer takes milliseconds, since it fills and drains a backlog.
 SHORT_RUNS = dict.fromkeys(C_FUZZERS + PYTHON_FUZZERS, 10_000) | {"log": 2000, "keys": 2000}
+SHORT_RUNS["slots"] = 500
 
 # A run that finds nothing proves something only if it has been to the deep code.
 MUST_REACH = {
@@ -67,6 +69,10 @@ MUST_REACH = {
         *("a later part of the report", "a refused offer", "an offer on trial", "a second chunk"),
         *("a stale chunk", "a whole transfer", "a trial ended", "a restart"),
     },
+    "slots": {
+        *("a truncated image", "an unsigned image", "an altered image", "a wrong signature"),
+        *("other storage", "a revert", "a resumed fetch", "a second update", "a forged floor"),
+    },
     "wire": {
         *("a frame out of the stream", "a description", "a stored reading"),
         *("a channel with options", "an unknown value", "a total past 32 bits"),
@@ -83,6 +89,7 @@ MUST_REACH = {
     "files": {
         *(f"a valid {name}" for name in ("key", "identity", "link", "time", "key log")),
         *(f"a valid {name}" for name in ("node list", "configuration", "command")),
+        *(f"a valid {name}" for name in ("image", "version")),
         *("a decrypted reading", "an encoded command", "an overheard exchange"),
     },
 }
@@ -95,6 +102,7 @@ def identity_seed(mode, key_bytes=16):
 
 JOINS = b"\7\0\x08\0\7\0\7\0"  # a forward-secret link, from HELLO to ready
 CHUNK = b"\7\x80\x09\1\4four"  # an UPDATE is sent, and answered
+INSTALLS = b"\3\3\2\1\0\0\0\7"  # the chunks of transfer 1, its second offer, and a reset
 # Places that chance would take long to find. The Python fuzzers write their own seeds.
 SEEDS = {
     "channels": [encode_values({1: True, 2: -5, 3: -(2**31), 4: "x" * 24})],
@@ -133,6 +141,14 @@ SEEDS = {
         b"\6\0\7\x40\7\x80\x08\x41\2\0\x8f\7\0\7\0",
     ],
     "serial": [b"\0" + encode_frame(bytes(range(20))), b"\xff" + encode_frame(b"\1" * 300)[1:]],
+    "slots": [
+        b"\0\1\1" + INSTALLS + b"\5\0\0\1\1\2\3\3\1\2\0\7\5\0\0\1",
+        b"\1\1\1" + INSTALLS + b"\0\5\x08\0",
+        b"\2\6\x0d\x0a\1\1\3\3\0\0\1\3\3",
+        b"\0\1\1\3\1\0\1\3\3\7\x0f\xff" + bytes(9) + b"\0\1",
+        # One byte is changed: of the program's length, or of the program, storage or signature.
+        *(b"\0\1\x49" + bytes([at, 1]) + INSTALLS for at in (14, 40, 112, 188, 255)),
+    ],
 }
 
 

@@ -86,12 +86,21 @@ EXTENSIONS = {
         "RESTORED_KEYS_AWAIT_BACKUP": "SHARED_KEY",
         "ROTATION_DURING_BACKUP": "SHARED_KEY",
     },
+    "update": {
+        "SIGNATURE_UNCHECKED": "SIGNED_BOOT",
+        "FLOOR_UNCHECKED": "SIGNED_BOOT",
+        "FLOOR_RAISED_BY_TRIAL": "SIGNED_BOOT",
+        "TRANSFER_ON_TRIAL": "SIGNED_BOOT",
+        "LONE_CONFIRMED_TRUSTED": "SIGNED_BOOT",
+        "ERASED_WITHOUT_ZEROING": "SIGNED_BOOT",
+    },
 }
 # `make simulate` looks for these, to keep `make test` short.
 IN_THE_CAMPAIGN = {
     *("KEY_MADE_AFTER_A_GAP", "SEED_STORED_AFTER_USE", "NODE_DERIVES_AGAIN", "NODE_FALLS_BACK"),
     *("JOINS_BEFORE_STORING", "OLDEST_KEY_OVERWRITTEN", "FETCHES_BEFORE_ERASING"),
     *("OLD_KEY_REFUSED_ONCE_SENT", "ERASED_WITHOUT_BACKUP", "ROTATION_DURING_BACKUP"),
+    *("SIGNATURE_UNCHECKED", "FLOOR_UNCHECKED", "TRANSFER_ON_TRIAL"),
 }
 
 
@@ -125,6 +134,14 @@ def test_no_state_of_an_extension_breaks_a_promise(extension, tmp_path):
     assert "errors: 0" in report
     assert not re.search("too small|not completed", report)
     assert re.search(r"unreached in proctype \w+\n.*-end-.*\n\t\(1 of", report)
+
+
+@pytest.mark.campaign
+def test_no_state_of_an_update_with_four_cuts_breaks_a_promise(tmp_path):
+    report = verify(tmp_path, "-DCUTS=4", model="model_update")
+    print(report)
+    assert "errors: 0" in report
+    assert not re.search("too small|not completed", report)
 
 
 @pytest.mark.parametrize(

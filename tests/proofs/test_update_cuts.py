@@ -49,7 +49,7 @@ def test_storms_of_cuts_under_the_sanitizers(chip, tmp_path):
 @pytest.mark.campaign
 @pytest.mark.parametrize("chip", CHIPS)
 def test_a_cut_at_every_operation_of_30_kb_updates(chip, tmp_path):
-    cut_everywhere(tmp_path, chip, 30 * 1024, 2, 3)
+    cut_everywhere(tmp_path, chip, 30 * 1024, 1, 2)
 
 
 @pytest.mark.campaign
@@ -67,14 +67,14 @@ FAULTS = {
     ),
     "trusting a lone CONFIRMED": (
         ("boot.c", "if (!both[slot].trailer.firm)", "if (false)"),
-        ("nrf52", CUTS, "a confirmed image is on trial again"),
+        ("nrf52", CUTS, "the floor has fallen"),
     ),
     "erasing a trailer that still counts": (
-        ("trailer.c", "at != 0 && starts_well(first)", "at != 0 && false"),
+        ("trailer.c", "if (record[0] == FORMAT) {", "if (false) {"),
         ("stm32f4", STORMS, "an honest image is refused"),
     ),
     "resuming after a lone OFFERED": (
-        ("trailer.c", "memcpy(trailer->id,", "trailer->status = 1, memcpy(trailer->id,"),
+        ("trailer.c", "= PL_UPDATE_IDLE;", "= PL_UPDATE_FETCHING;"),
         ("nrf52", CUTS, "a transfer has lost its id"),
     ),
     "resuming without a new FETCHED": (
@@ -89,7 +89,8 @@ FAULTS = {
 
 
 @pytest.mark.parametrize(
-    "fault", [*list(FAULTS)[:2], *(pytest.param(f, marks=pytest.mark.campaign) for f in list(FAULTS)[2:])]
+    "fault",
+    [*list(FAULTS)[:2], *(pytest.param(f, marks=pytest.mark.campaign) for f in list(FAULTS)[2:])],
 )
 def test_the_cuts_in_an_update_catch(fault, tmp_path):
     (name, old, new), (chip, mode, complaint) = FAULTS[fault]

@@ -102,7 +102,9 @@ class BootloaderChip:
         self._has_vtor, self._ram_bytes = port != "nrf51", board.ram_bytes
         self._cpu = cpu = unicorn.Uc(unicorn.UC_ARCH_ARM, unicorn.UC_MODE_THUMB)
         cpu.ctl_set_cpu_model(getattr(arm, f"UC_CPU_ARM_{board.mcu.upper().replace('-', '_')}"))
-        cpu.mem_map(layout.boot.start, len(layout.boot), unicorn.UC_PROT_READ | unicorn.UC_PROT_EXEC)
+        cpu.mem_map(
+            layout.boot.start, len(layout.boot), unicorn.UC_PROT_READ | unicorn.UC_PROT_EXEC
+        )
         data = unicorn.UC_PROT_READ | unicorn.UC_PROT_WRITE
         cpu.mem_map(first.start, 2 * len(first), data)
         cpu.mem_map(RAM, board.ram_bytes, data)

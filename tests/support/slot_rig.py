@@ -156,7 +156,9 @@ class SlotRig:
 
     def fetch(self, transfer_id, image, until=None):
         self.offer(transfer_id, len(image))
-        while self.update.status == UpdateStatus.FETCHING and self.update.offset < (until or len(image)):
+        while self.update.status == UpdateStatus.FETCHING and self.update.offset < (
+            until or len(image)
+        ):
             assert self.chunk(image[self.update.offset :][:236])
         return self.update.status
 

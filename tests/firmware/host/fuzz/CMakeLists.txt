@@ -5,7 +5,7 @@ if(PAGELINK_FORWARD_SECRET)
 elseif(PAGELINK_BACKLOG)
   set(fuzzers extensions log updates)
 else()
-  set(fuzzers channels downlink identity journal serial)
+  set(fuzzers channels downlink identity journal serial slots)
 endif()
 
 foreach(name ${fuzzers})
@@ -29,4 +29,9 @@ if(PAGELINK_BACKLOG)
   target_sources(fuzz_log PRIVATE ../log_chip.c
     "${FIRMWARE_DIR}/storage/settings/kept.c" "${FIRMWARE_DIR}/storage/settings/kept_values.c"
     "${FIRMWARE_DIR}/payload/channels/channels_kept.c")
+endif()
+
+if(TARGET fuzz_slots)
+  target_sources(fuzz_slots PRIVATE ../slots/slot_flash.c ../slots/slot_node.c)
+  target_link_options(fuzz_slots PRIVATE -Wl,--wrap=pl_ed25519_verify)
 endif()

@@ -143,9 +143,8 @@ static void write_slot(void *context, uint32_t offset, const uint8_t *data, uint
         if (is_within(flash.worn, at, 4)) {
             continue;
         }
-        if (flash.page_bytes <= LARGEST_PAGE_WITH_A_LIMIT) {
-            demand(++word->writes <= MOST_WRITES, "a word is written a third time");
-        }
+        demand(++word->writes <= MOST_WRITES || flash.page_bytes > LARGEST_PAGE_WITH_A_LIMIT,
+               "a word is written a third time");
         /* Nobody can know what a cut has left in a word. */
         demand(word->torn || flash.takes_any_value || (value & ~word->bits) == 0,
                "a write asks a 0 to become 1");

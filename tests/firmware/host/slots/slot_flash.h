@@ -41,8 +41,8 @@ typedef struct flash_range {
 typedef struct slot_flash {
     uint32_t slot_bytes;
     uint32_t page_bytes;
-    flash_range open[2]; /* where the code that runs now may write and erase */
-    flash_range worn;    /* takes no write and no erase */
+    flash_range open[2];  /* where the code that runs now may write and erase */
+    flash_range worn;     /* takes no write and no erase */
     bool takes_any_value; /* for a gateway that changes its bytes, or a forged trailer */
     int32_t operations_to_cut;
     bool counts_trailers_only;

@@ -130,10 +130,10 @@ static void confirm(void) {
     node_confirm();
     uint8_t status = node_updater.transfer.status;
     demand(status != PL_UPDATE_ON_TRIAL, "a trial cannot confirm");
-    /* A gateway may return to a transfer whose OFFERED the node had begun to zero. */
+    /* After two cuts, a transfer may go on whose OFFERED the node had begun to cancel. */
     const flash_word *offered = &flash.words[flash_trailer(node_updater.running).from / 4];
-    demand(status == PL_UPDATE_CONFIRMED || (now.has_pushed && offered[3].weak != 0),
-           "a transfer has lost its id");
+    bool is_cancelled = (offered[3].torn && offered[3].writes != 0) || offered[3].bits == 0;
+    demand(status == PL_UPDATE_CONFIRMED || is_cancelled, "a transfer has lost its id");
     settle();
 }
 
@@ -161,7 +161,6 @@ void story_step(void) {
 
 /* Sends all of an older, faulty or forged image, and asks for it to be installed. */
 static void push(uint8_t release) {
-    now.has_pushed = true;
     offer(release, 0xFF);
     while (node_updater.transfer.status == PL_UPDATE_FETCHING) {
         send_chunk(&images[release][!node_updater.running]);

@@ -21,7 +21,6 @@ typedef struct story {
     uint8_t settled; /* the highest release that has run confirmed */
     uint8_t reset_cause;
     bool reverted; /* the gateway has heard that of the faulty release */
-    bool has_pushed;
 } story;
 
 extern story now;

@@ -2,11 +2,11 @@
  *
  *   cuts REPEATS TEARS   Cuts at every word write and every erase, and the update must then finish.
  *                        An erase, or a write in a trailer, gets each kind of tear REPEATS times. A
- *                        word of an image gets TEARS kinds, in turn. Each cut in a trailer, and some
- *                        others, are also followed by a second cut in the next 16 operations.
- *   storms COUNT SEED    Lives through COUNT stories full of cuts, resets and bad offers.
- *   states EVERY STRIDE  Writes out what each EVERY-th cut in a trailer leaves, and each STRIDE-th
- *                        in an image: the highest release that has run confirmed, and both slots.
+ *                        word of an image gets TEARS kinds, in turn. Each cut in a trailer, and
+ * some others, are also followed by a second cut in the next 16 operations. storms COUNT SEED Lives
+ * through COUNT stories full of cuts, resets and bad offers. states EVERY STRIDE  Writes out what
+ * each EVERY-th cut in a trailer leaves, and each STRIDE-th in an image: the highest release that
+ * has run confirmed, and both slots.
  */
 #include <stdio.h>
 #include <stdlib.h>
@@ -25,9 +25,7 @@ static struct {
     pl_updater updater;
 } saved;
 
-static struct {
-    unsigned long operations, cuts, trailer_cuts, second_cuts, storm_cuts;
-} counts;
+static struct { unsigned long operations, cuts, trailer_cuts, second_cuts, storm_cuts; } counts;
 
 static unsigned long first_number, second_number;
 
@@ -58,15 +56,16 @@ static void arm(uint32_t operation, uint32_t tear, bool counts_trailers_only) {
     flash.counts_trailers_only = counts_trailers_only;
 }
 
-/* Returns whether a cut that was armed came. Torn records get a few more boots to read otherwise. */
-static bool finish(uint8_t release) {
+/* Returns whether a cut that was armed came. Torn records get a few more boots to read otherwise.
+ */
+static bool finish(uint8_t release, bool may_have_torn_records) {
     bool was_cut = false;
     for (int steps = 0; !story_has_reached(release); steps++) {
         demand(steps < STEPS_TO_FINISH, "the update never finishes");
         was_cut |= is_cut_in(story_step);
     }
     flash.operations_to_cut = FLASH_NO_CUT;
-    for (int boots = 0; boots < BOOTS_AFTERWARDS; boots++) {
+    for (int boots = 0; boots < BOOTS_AFTERWARDS && (was_cut || may_have_torn_records); boots++) {
         story_lose_power();
         story_step();
     }
@@ -82,16 +81,17 @@ static void cut_at(uint32_t operation, uint32_t tear) {
 static void cut_and_finish(uint32_t operation) {
     cut_at(operation, NONE_CHANGED);
     bool in_trailer = flash.cut_in_trailer;
-    unsigned long tears = in_trailer || flash.cut_in_erase ? FLASH_TEARS * first_number : second_number;
+    unsigned long tears =
+        in_trailer || flash.cut_in_erase ? FLASH_TEARS * first_number : second_number;
     for (; tears != 0; tears--) {
         uint32_t tear = counts.cuts++ % FLASH_TEARS;
         cut_at(operation, tear);
         counts.trailer_cuts += in_trailer;
-        (void)finish(now.wanted);
+        (void)finish(now.wanted, in_trailer);
         if (in_trailer || counts.cuts % CUTS_PER_SECOND_CUT == 0) {
             cut_at(operation, tear);
             arm(flash_random() % 16, flash_random(), flash_random() % 2);
-            counts.second_cuts += finish(now.wanted);
+            counts.second_cuts += finish(now.wanted, in_trailer);
         }
     }
 }
@@ -137,7 +137,7 @@ static void storm(void) {
             is_cut_in(flash_random() % (on_trial ? 3 : 40) == 0 ? story_mischief : story_step);
     }
     flash.operations_to_cut = FLASH_NO_CUT;
-    (void)finish(RELEASES);
+    (void)finish(RELEASES, true);
 }
 
 int main(int count, char **arguments) {
