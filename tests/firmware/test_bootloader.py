@@ -8,6 +8,7 @@ from pagelink_gateway.errors import UserError
 from pagelink_protocol.firmware_messages import ResetCause, UpdateStatus
 from pagelink_protocol.slots import SIGNER_BLOCK_AT
 from pagelink_tools import boards
+from pagelink_tools.backlog import capacity
 from pagelink_tools.build import build_bootloader, build_firmware, measure
 from pagelink_tools.provision.identity import personalise
 from pagelink_tools.release import build_release
@@ -201,9 +202,11 @@ class RealGateway:
         return numbers_in(b"".join(each.payload for each in self.desk.readings(limit=2000)))
 
 
+@campaign
 def test_a_nucleos_log_wraps_over_its_two_sectors_and_touches_nothing_else(sqlite):
     gateway = RealGateway(sqlite)
     with BootedChip(NUCLEO, gateway) as chip:
+        assert capacity(chip.release.firmwares[0], 9).readings == 1634
         read, (low, high) = chip.machine.read, chip.layout.log
         between = low.stop, high.start - low.stop
         chip.start("Ln")

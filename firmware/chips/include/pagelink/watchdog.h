@@ -5,6 +5,9 @@
  * Neither the link nor the waits of other tasks keep the node alive. The restart comes about 8 s
  * after the last feed, by an oscillator that may be far off.
  *
+ * After an update over the link the watchdog runs already, and the runtime feeds it until the
+ * application calls pl_watchdog_start.
+ *
  * The bootloader of an old Nano or a Pro Mini never gets past a watchdog's reset. So there the
  * watchdog's interrupt restarts the program, which cannot end a hang with interrupts off. */
 #ifndef PAGELINK_WATCHDOG_H
