@@ -22,6 +22,7 @@ from pagelink_tools.build import boards_for, build_bootloader, build_firmware, b
 
 ROOT = Path(__file__).resolve().parents[1]
 FIRMWARE = ROOT / "firmware"
+PROBE = ROOT / "tests/firmware/probe"
 FORMATTED = {".c", ".h", ".cpp", ".ino"}
 # What decides how a file is parsed. Clang does not know all of GCC's other options.
 PARSING_FLAG = re.compile(r"-(D|U|I|std=|mmcu=|mcpu=|mthumb|mfpu=|mfloat-abi=)")
@@ -31,8 +32,12 @@ TRIPLES = {"avr-gcc": "avr", "arm-none-eabi-gcc": "arm-none-eabi"}
 
 
 @functools.cache
-def build(board: Board | str, app: str = "sensor", **settings: Any) -> Path:
+def build(board: Board | str, app: Path | str = "sensor", **settings: Any) -> Path:
     return build_firmware(board, app, **settings).elf
+
+
+def slot_build() -> Path:
+    return build("nucleo-f4", PROBE, slot=0)
 
 
 @functools.cache
@@ -103,7 +108,7 @@ def builds_that_may_compile(file: Path) -> Iterator[Path]:
     elif (area, name) == ("boot", "cortex-m"):
         yield build_bootloader(boards.load("nrf52840-dk"))[0]
     elif file.name in ("updates.c", "trial.c", "split_log.c"):
-        yield build("nucleo-f4", slot=0)
+        yield slot_build()
     elif area == "drivers":
         yield build("uno", "radio-bridge")
     elif file.match("chips/nrf52/radio.c"):
@@ -138,6 +143,8 @@ def compile_commands(elf: Path) -> dict[Path, list[str]]:
 
 def flags_for(file: Path, known: dict[Path, list[str]]) -> list[str]:
     """`known` gathers what the builds so far have compiled."""
+    if file.parent == PROBE:
+        return compile_commands(slot_build())[file]
     if file.is_relative_to(FIRMWARE):
         area = file.relative_to(FIRMWARE).parts[0]
         if area != "crypto" and file in known:
@@ -183,6 +190,10 @@ def main(paths: list[str]) -> int:
                 commands.append([*commands[-1], "-UPL_FORWARD_SECRET", "-DPL_FORWARD_SECRET=1"])
             if file.parent == FIRMWARE / "link/src" and "#if PL_UPDATES" in file.read_text():
                 commands.append([*commands[-1], *UPDATES_ON])
+            if file.name in ("link_task.c", "startup.c"):
+                commands.append(
+                    [tidy, "--quiet", file, "--", *compile_commands(slot_build())[file]]
+                )
             if file.parent == FIRMWARE / "payload/channels":
                 commands.append([*commands[-1], "-DPL_CHANNEL_KINDS=1"])
     with ThreadPoolExecutor(os.cpu_count()) as pool:

@@ -21,15 +21,20 @@ int main(void);
 uint8_t pl_board_reset_cause(void) {
     return pl_handover.reset_cause;
 }
-#elif PL_FIRMWARE_REPORT && !PL_ONE_WAY
+#elif PL_FIRMWARE_REPORT
 #define NOTE (&note)
-#define TAKES_RESET_CAUSE
 
 __attribute__((section(".noinit"))) static volatile uint32_t note;
-static uint8_t reset_cause;
 
+/* Not at start-up, so that a program may still read the chip's flags before pl_node_start. */
 uint8_t pl_board_reset_cause(void) {
-    return reset_cause;
+    static bool taken;
+    static uint8_t cause;
+    if (!taken) {
+        cause = pl_take_reset_cause(NOTE);
+        taken = true;
+    }
+    return cause;
 }
 #else
 uint8_t pl_board_reset_cause(void) {
@@ -40,9 +45,6 @@ uint8_t pl_board_reset_cause(void) {
 __attribute__((used)) void pl_reset(void) {
     memcpy(pl_data_start, pl_data_in_flash, (size_t)pl_data_bytes);
     memset(pl_bss_start, 0, (size_t)pl_bss_bytes);
-#ifdef TAKES_RESET_CAUSE
-    reset_cause = pl_take_reset_cause(NOTE);
-#endif
     /* To C the count is an address, which cannot be zero. */
     volatile size_t constructors = (size_t)pl_constructor_count;
     for (size_t i = 0; i < constructors; i++) {
