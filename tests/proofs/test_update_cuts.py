@@ -58,7 +58,7 @@ def test_many_storms(chip, tmp_path):
     assert search(tmp_path, chip, STORM_PROGRAMS[chip], "storms", 5000, 2)["storm_cuts"] > 100_000
 
 
-CUTS, STORMS = ("cuts", 1, 1), ("storms", 5000, 2)
+CUTS, STORMS = ("cuts", 8, 1), ("storms", 5000, 2)
 # The file, its text before and after, where the search looks, and what it must say.
 FAULTS = {
     "booting without the signature": (

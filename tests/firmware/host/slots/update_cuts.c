@@ -133,8 +133,11 @@ static void storm(void) {
             arm(flash_random() % (aimed ? 16 : 400), tear, aimed);
         }
         bool on_trial = now.running > now.settled;
-        counts.storm_cuts +=
-            is_cut_in(flash_random() % (on_trial ? 3 : 40) == 0 ? story_mischief : story_step);
+        bool is_mischief = flash_random() % (on_trial ? 3 : 40) == 0;
+        if (is_mischief && flash_random() % 2) {
+            flash.operations_to_cut = FLASH_NO_CUT; /* or no bad image would ever arrive whole */
+        }
+        counts.storm_cuts += is_cut_in(is_mischief ? story_mischief : story_step);
     }
     flash.operations_to_cut = FLASH_NO_CUT;
     (void)finish(RELEASES, true);
