@@ -88,3 +88,5 @@ wine: setup-test
 
 updates: setup-test
 	$(CAMPAIGN) tests/e2e/test_release.py tests/e2e/test_flash_updatable.py tests/e2e/test_nucleo_layouts.py
+	$(CAMPAIGN) tests/firmware/test_bootloader_outcomes.py tests/firmware/test_update_speed.py \
+		tests/e2e/test_updates_on_images.py
