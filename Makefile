@@ -87,6 +87,7 @@ wine: setup-test
 # docs/updates.md says what this shows.
 
 updates: setup-test
+	$(CAMPAIGN) tests/firmware/test_bootloader.py
 	$(CAMPAIGN) tests/e2e/test_release.py tests/e2e/test_flash_updatable.py tests/e2e/test_nucleo_layouts.py
 	$(CAMPAIGN) tests/firmware/test_bootloader_outcomes.py tests/firmware/test_update_speed.py \
 		tests/e2e/test_updates_on_images.py
