@@ -50,6 +50,7 @@ def manifest_with(**changes):
         ({"release.json": b""}, "release.json is damaged"),
         ({"release.json": b'{\n"schema": nu'}, "not JSON, at line 2"),
         ({"release.json": b"[" * 100_000}, "release.json is damaged"),
+        ({"release.json": b'{"format": 2, "schema": null}'}, "needs a newer pagelink"),
         ({"release.json": b"{}"}, '"schema" is missing'),
         ({"release.json": manifest_with(reading_type=7)}, "incomplete"),
         ({"release.json": manifest_with(descriptors="é!")}, "cannot be decoded"),

@@ -14,6 +14,7 @@ from .names import printable, quoted
 from .text_files import as_text, read_bytes
 
 _MANIFEST = "release.json"
+_MANIFEST_FORMAT = 1
 _MAX_MANIFEST_BYTES = 4 << 20
 """Room for the largest schema, in base64 and UTF-16."""
 _WANTED = "Give the folder that `pagelink release --output` wrote."
@@ -68,6 +69,8 @@ def _schema(file: Path) -> Schema | None:
     text = as_text(read_bytes(file, "a release's description", _MAX_MANIFEST_BYTES), file)
     try:
         match json.loads(text):
+            case {"format": int(later)} if later > _MANIFEST_FORMAT:
+                raise UserError(f"{file} has format {later}, which needs a newer pagelink.")
             case {"schema": None}:
                 return None
             case {
