@@ -164,6 +164,23 @@ def test_a_first_node_that_falls_silent_while_fetching_loses_its_place(site):
     assert len(silent.offers) == 1
 
 
+@on_sqlite
+@pytest.mark.parametrize("listens", [True, False])
+def test_a_node_that_no_chunk_reaches_does_not_hold_up_the_others(site, listens):
+    """At the edge of a radio's range, short frames pass and long ones do not."""
+    (far,) = site.connect("far")
+    (near,) = site.connect("near", listens=listens, heartbeat_s=50)
+    hear, near.line = far.receive, None
+    far.receive = lambda frame, now: len(frame) < 100 and hear(frame, now)
+    site.start(NEW)
+    site.run_until(lambda: far.offers)
+    near.line = site.line
+    site.run_until(lambda: near.installs, step_s=1)
+    far.receive = hear
+    assert site.finish(step_s=1).state == "done"
+    assert site.outcomes() == {"far": DONE, "near": DONE}
+
+
 def test_a_first_node_that_falls_silent_on_trial_keeps_it_until_the_update_halts(site):
     site.connect(*names(2))
     site.start(NEW)

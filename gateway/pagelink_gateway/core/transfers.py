@@ -158,12 +158,13 @@ class Transfers:
             image = next(filter(fetch.image.__eq__, in_memory), fetch.image)
             transfer = _Transfer(session, turn, task.update_id, fetch.transfer_id, image)
             self._transfers[session.facts.node_id] = transfer
-            self._prolong(transfer, now)
+            if turn.offset is None:
+                turn.until = now + turn_s(session)
+            self._pause_after_turn(transfer)
         return transfer
 
-    def _prolong(self, transfer: _Transfer, now: float) -> None:
-        transfer.turn.until = now + turn_s(transfer.session)
-        # If the turn lapses, others get the next one.
+    def _pause_after_turn(self, transfer: _Transfer) -> None:
+        """If the turn lapses, others get the next one."""
         transfer.session.update_calls = UpdateCalls()
         self._caller.pause(transfer.session, transfer.turn.until)
 
@@ -172,7 +173,8 @@ class Transfers:
         if offset != transfer.offset:
             transfer.move_to(offset, now)
             self._moved[facts.node_id] = transfer
-            self._prolong(transfer, now)
+            self._turns.note_request(transfer.turn, session, offset, now)
+            self._pause_after_turn(transfer)
         room = max(body_room(facts.mtu, facts.tag_length) - CHUNK_PREFIX_LENGTH, CHUNK_ALIGNMENT)
         part = transfer.image[offset : offset + room - room % CHUNK_ALIGNMENT]
         chunk = Chunk(sequence, rest_of_at_least(2 * session.pace_s), part)

@@ -60,6 +60,8 @@ class Caller:
         calls.polls = 0
         if self._turns.held_by(session, now):
             return True
+        if task.needs_turn:
+            calls.next_ask = max(calls.next_ask, self._turns.sits_out_until(session))
         if now >= calls.next_ask:
             if not task.needs_turn:
                 return True

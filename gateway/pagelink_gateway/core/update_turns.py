@@ -14,6 +14,7 @@ _SILENCE_S = 30.0
 _PACES_OF_SILENCE = 12
 """Room for a chunk's rest, and for a few tries of the next request."""
 _FIRST_NODE_ELSEWHERE_S = 10.0
+_TURNS_TO_SIT_OUT = 4
 
 
 def turn_s(session: LiveSession) -> float:
@@ -27,6 +28,8 @@ class Turn:
     link: str
     paced: bool
     until: float
+    offset: int | None = None
+    """Of the chunk that was last asked for, in whichever session."""
 
 
 class Turns:
@@ -35,6 +38,7 @@ class Turns:
         self._proven: frozenset[int] = frozenset()
         self._by_node: dict[int, Turn] = {}
         self._by_link: defaultdict[str, list[Turn]] = defaultdict(list)
+        self._sits_out_until: dict[int, float] = {}
         # These three are by update, and say who goes first.
         self._latest: dict[int, Turn] = {}
         self._installing: defaultdict[int, set[int]] = defaultdict(set)
@@ -52,6 +56,8 @@ class Turns:
                 self.tasks[node_id] = task
                 if task.is_installing:
                     self._installing[task.update_id].add(node_id)
+            else:
+                self._sits_out_until.pop(node_id, None)
             if task is None or task.state is not NodeUpdateState.FETCHING:
                 self.give_up(node_id)
         if not self.tasks:
@@ -79,6 +85,21 @@ class Turns:
         self._by_node[node_id] = self._latest[task.update_id] = turn
         self._by_link[link].append(turn)
         return turn
+
+    def note_request(self, turn: Turn, session: LiveSession, offset: int, now: float) -> None:
+        """A node that no chunk reaches asks for the same one in session after session."""
+        if offset == turn.offset:
+            return
+        turn.until = now + turn_s(session)
+        if turn.offset is None:
+            self._sits_out_until[turn.node_id] = turn.until + _TURNS_TO_SIT_OUT * turn_s(session)
+        else:
+            self._sits_out_until.pop(turn.node_id, None)
+        turn.offset = offset
+
+    def sits_out_until(self, session: LiveSession) -> float:
+        """After a turn in which the node got no further than its first chunk."""
+        return self._sits_out_until.get(session.facts.node_id, -math.inf)
 
     def give_up(self, node_id: int) -> None:
         if (turn := self._by_node.pop(node_id, None)) is not None:
