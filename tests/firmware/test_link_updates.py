@@ -451,10 +451,11 @@ def test_readings_that_are_saved_before_a_restart_arrive_after_it(sqlite):
     assert rig.check_account() == 3
 
 
-@pytest.mark.parametrize("gateway_stays", [True, False])
-def test_the_real_gateway_updates_a_node_that_reads_on_into_its_backlog(gateway_stays, sqlite):
+@pytest.mark.parametrize(("gateway_stays", "mtu"), [(True, 4096), (False, 4096), (True, 60)])
+def test_the_real_gateway_updates_a_node_that_reads_on_into_its_backlog(gateway_stays, mtu, sqlite):
+    """A gateway whose MTU is below the node's takes no readings of an earlier boot."""
     rig = BacklogNode(sqlite, SMALL_FLASH, extensions=UPDATABLE)
-    flash = Flash(rig.node)
+    rig.desk.mtu, flash = mtu, Flash(rig.node)
     flash.start_image()
     rig.reset()
     rig.outage(20, interval_ms=1000)
@@ -466,11 +467,15 @@ def test_the_real_gateway_updates_a_node_that_reads_on_into_its_backlog(gateway_
         assert len(rig.made) < 500
         rig.read_for(1, interval_ms=50)
     rig.carries, rig.gateway_is_up = lambda frame: True, gateway_stays
-    rig.read_for(3, interval_ms=1)
+    rig.run_until(lambda: flash.awaits_restart or not gateway_stays, 20_000)
+    for _ in range(3):
+        rig.read()
     rig.run_until(lambda: flash.awaits_restart, 20_000)
-    assert len(rig.payloads()) < len(rig.made) or gateway_stays
+    stored_before = len(rig.payloads())
     flash.start_image(ResetCause.UPDATE)
     rig.reset()
     rig.recover()
     assert rig.check_account() == len(rig.made)
+    # What comes after the restart is read with the new program's schema.
+    assert (stored_before == len(rig.made)) == gateway_stays
     assert (rig.desk.status.firmware.version, rig.desk.status.update.state) == ("1.1.0", "done")

@@ -178,7 +178,8 @@ PL_NOINLINE void pl_backlog_tend(pl_link *link) {
         backlog->unstored_losses_allowed = 0;
     }
 #if PL_UPDATES
-    if (pl_updating_is_installing(link)) {
+    /* An old gateway would not take them after the restart. */
+    if (pl_updating_is_installing(link) && !backlog->gateway_is_old) {
         pl_backlog_save(link);
     }
 #endif

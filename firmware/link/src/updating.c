@@ -7,6 +7,7 @@
 #include <pagelink/updater.h>
 
 #include "bytes.h"
+#include "drain.h"
 #include "flight.h"
 #include "heartbeat.h"
 #include "timers.h"
@@ -145,6 +146,18 @@ bool pl_updating_refuses_readings(const pl_link *link) {
            link->session.updating.frames_installing == FRAMES_BEFORE_REFUSING;
 }
 
+/* The gateway reads what comes after the restart with the new program's schema, and that program
+ * may have no backlog. But a long drain must not go on while new readings are refused. */
+static bool waits_for_drain(const pl_link *link) {
+#if PL_BACKLOG
+    return link->phase == PL_PHASE_READY && !pl_drain_is_done(link) &&
+           !pl_updating_refuses_readings(link);
+#else
+    (void)link;
+    return false;
+#endif
+}
+
 /* An UPDATE is owed only while the session lasts, so a gateway that has gone holds nothing up. */
 bool pl_link_awaits_restart(const pl_link *link) {
     const pl_updating *updating = &link->session.updating;
@@ -152,7 +165,7 @@ bool pl_link_awaits_restart(const pl_link *link) {
     bool has_told_losses = !pl_losses_unreported(&link->losses) ||
                            (pl_updating_refuses_readings(link) && updating->has_told_last_count);
     return pl_updating_is_installing(link) && has_told_status && has_told_losses &&
-           link->queue.used == 0 && !link->commands.result_pending &&
+           link->queue.used == 0 && !waits_for_drain(link) && !link->commands.result_pending &&
            link->clock.timers_ms[PL_TIMER_LISTEN] == 0;
 }
 
