@@ -1,6 +1,7 @@
 """`pagelink sim --memories`, and `pagelink sim` with an Arduino sketch."""
 
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
 import pytest
@@ -14,6 +15,7 @@ from pagelink_tools.sim.memories import MemoriesFile
 from pagelink_tools.sim.nodes import node_machine
 from support.processes import ROOT, background, eventually, pagelink, status, stored
 from support.scripted_gateway import ScriptedGateway, Wire, identity_for
+from support.signed_images import SECOND, CarelessGateway, first_release
 
 FROZEN = ROOT / "tests/proofs/frozen-memories/1/uno.memories"
 UNO = boards.load("uno")
@@ -150,3 +152,23 @@ def test_a_file_that_its_last_run_did_not_save_is_refused(command, file):
     assert "did not save" in pagelink(*command, "--board", "uno", status=1)
     file.unlink()
     assert kept_in(file) == {}
+
+
+def test_qemu_outlives_the_thread_that_cut_its_power_so_that_memories_can_be_saved():
+    with node_machine(first_release("microbit"), identity_for()) as machine:
+        with ThreadPoolExecutor(1) as thread:
+            thread.submit(machine.power_cycle).result()
+        machine.advance(0.02)
+        assert machine.read(0x3F80, 4) == b"PLPK"
+
+
+def test_a_frozen_board_with_a_bootloader_runs_the_image_that_it_was_updated_to(file):
+    shutil.copy(FROZEN.with_name("updated-microbit.memories"), file)
+    release, gateway = first_release("microbit"), CarelessGateway(identity_for())
+    with MemoriesFile(file, boards.load("microbit")) as memories:
+        memories.fit_layout(release.manifest.layout)
+        kept = memories.contents()
+    with Wire(node_machine(release, gateway.identity, kept=kept), gateway) as wire:
+        wire.run_until(lambda: gateway.report and gateway.readings)
+    assert (gateway.report.version, gateway.report.update_facts.running_slot) == (SECOND, 1)
+    assert gateway.readings[0] == {0: 3, 1: 0, 2: 42}

@@ -247,4 +247,4 @@ def test_a_bad_chip_select_is_refused(board, pin, complaint):
 @pytest.mark.parametrize("command", ["demo", "sim --node shed --pty unmade"])
 def test_qemu_has_no_such_chip_and_says_so(command):
     said = pagelink(*command.split(), "--board", "microbit", "--backlog", "spi", status=1)
-    assert "QEMU cannot put an SPI flash chip" in said
+    assert "pagelink cannot put an SPI flash chip" in said

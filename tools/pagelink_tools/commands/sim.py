@@ -244,7 +244,9 @@ def _built(
 ) -> Firmware | Release:
     """With a signing key it has the defaults of `pagelink release`, so that a release fits it."""
     if signing_key:
-        return build_release(board, app, **settings).signed(signing_key)
+        release = build_release(board, app, **settings).signed(signing_key)
+        warn_of_long_readings(release.firmwares[0])
+        return release
     return build_firmware(board, app, **settings)
 
 

@@ -41,9 +41,8 @@ def _qemu_changes_the_image(board: Board) -> bool:
 
 def require_spi_flash(board: Board) -> None:
     if board.arch != "avr":
-        simulator = "pagelink" if "renode" in board.simulator else "QEMU"
         raise UserError(
-            f"{simulator} cannot put an SPI flash chip on the {board.title}. Simulate it with "
+            f"pagelink cannot put an SPI flash chip on the {board.title}. Simulate it with "
             "--backlog internal, or simulate --backlog spi on an AVR board."
         )
 

@@ -7,6 +7,7 @@ import socket
 import subprocess
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
@@ -23,6 +24,9 @@ _MONITOR_PATIENCE_S = 60
 _RAM_ADDRESS = 0x20000000
 _WRITABLE_FLASH_BYTES = {"microbit": 0x40000}
 """By QEMU's machine. On any other, RAM stands in for the partitions."""
+_starter = ThreadPoolExecutor(1, "QEMU starter")
+"""QEMU is killed when the thread that started it ends, and a board's thread ends before its
+memories are saved."""
 
 
 class QemuMachine(Machine):
@@ -158,7 +162,8 @@ class QemuMachine(Machine):
             }
             descriptors = [image_descriptor, dump_descriptor, *(fd for _, fd in files.values())]
             self._complaints = kept.enter_context(tempfile.TemporaryFile("w+"))
-            process = subprocess.Popen(
+            starting = _starter.submit(
+                subprocess.Popen,
                 self._arguments(sockets, image_file, {at: file for at, (file, _) in files.items()}),
                 stdin=subprocess.DEVNULL,
                 stdout=self._complaints,
@@ -166,6 +171,7 @@ class QemuMachine(Machine):
                 pass_fds=[*sockets, *descriptors],
                 start_new_session=True,  # Ctrl-C is for its owner, which then stops it
             )
+            process = starting.result()
             kept.callback(process.wait)
             kept.callback(process.kill)
             handed_over.close()

@@ -20,7 +20,7 @@ class Cells:
         self.remember()
 
     def remember(self):
-        """Takes what the flash holds for right, as after an erase or a programmer's work."""
+        """Takes what the flash holds for right, as after a programmer's work."""
         starts = range(0, int(self.memory.Size), self.BLOCK_BYTES)
         self.held = {start: self.memory.ReadBytes(start, self.BLOCK_BYTES) for start in starts}
 
@@ -73,18 +73,24 @@ class Nrf51Nvmc(Nvmc):
 
 
 class Stm32FlashWatcher:
-    """Follows FLASH_CR. Renode's own model of that controller does the erasing."""
+    """Follows FLASH_CR. Renode's model of the controller erases only part of sectors 4 and 5."""
 
-    CR, PROGRAM, START = 0x10, 1, 1 << 16
+    CR, PROGRAM, ERASE_SECTOR, LOCKED = 0x10, 1, 1 << 16 | 2, 1 << 31
+    SECTORS_KB = (16, 16, 16, 16, 64, 128, 128, 128)
 
     def __init__(self, chip):
         self.chip, self.control = chip, 0
+        self.controller = chip.machine["sysbus.flashController"]
         before_write(chip, "flashController", self.written, Range(self.CR, 4))
 
     def written(self, value, _):
         if self.control & self.PROGRAM:
             self.chip.cells.settle()
-        elif self.control & self.START:
-            self.chip.cells.remember()
         self.control = int(value)
+        is_locked = int(self.controller.ReadDoubleWord(self.CR)) & self.LOCKED
+        if self.control & self.ERASE_SECTOR == self.ERASE_SECTOR and not is_locked:
+            sector = self.control >> 3 & 15
+            ends = sum(self.SECTORS_KB[:sector]), sum(self.SECTORS_KB[: sector + 1])
+            for start in range(1024 * ends[0], 1024 * ends[1], Cells.BLOCK_BYTES):
+                self.chip.cells.erase(start, Cells.BLOCK_BYTES)
         return value
