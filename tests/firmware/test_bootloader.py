@@ -216,7 +216,6 @@ def test_a_nucleos_log_wraps_over_its_two_sectors_and_touches_nothing_else(sqlit
             return numbers_in(read(page.start, len(page)))
 
         chip.run_until(lambda: stored(high), step_s=0.5)
-        chip.machine.write(low.start + 0x4000, b"\xff" * 0x4000)  # which Renode's erase leaves
         chip.run_until(lambda: 1750 in stored(low), step_s=0.5)
         chip.machine.power_cycle()
         kept = stored(high) + stored(low)
