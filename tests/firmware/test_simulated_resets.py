@@ -83,7 +83,7 @@ def next_boot(machine):
     ("board", "power", "software", "watchdog", "pin"),
     [
         ("microbit", 0, 4, 2, 1),
-        ("nrf52840-dk", 0, 4, 2, 1),
+        ("nrf52840-dk", 0, 4, 2, 15),
         ("nucleo-f4", 0x0E000000, 1 << 28, 1 << 29, 1 << 26),
     ],
 )

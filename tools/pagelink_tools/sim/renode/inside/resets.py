@@ -47,10 +47,11 @@ class Resets:
 
 class Nrf52Resets(Resets):
     """POWER's RESETREAS gathers flags until a 1 is written to them. A reset by software leaves the
-    watchdog running, and GPREGRET as it was."""
+    watchdog running, and GPREGRET as it was. One by the pin may set any other flag too, by Nordic's
+    erratum 136, and here it always does."""
 
     RESETREAS, GPREGRET = 0x400, 0x51C
-    FLAGS = {POWER: 0, PIN: 1, WATCHDOG: 2, SOFTWARE: 4}  # noqa: RUF012
+    FLAGS = {POWER: 0, PIN: 15, WATCHDOG: 2, SOFTWARE: 4}  # noqa: RUF012
     WDT_START, WDT_SETTINGS = 0x000, (0x504, 0x508)
 
     def __init__(self, chip):
@@ -90,6 +91,7 @@ class Nrf51Resets(Nrf52Resets):
     """Its Cortex-M0 has the vector table at address 0 for good. Renode's would let it move."""
 
     has_vtor = False
+    FLAGS = {POWER: 0, PIN: 1, WATCHDOG: 2, SOFTWARE: 4}  # noqa: RUF012
 
 
 class Stm32Resets(Resets):
