@@ -76,6 +76,10 @@ bool pl_endpoint_awaits_restart(void) {
 void pl_endpoint_save_readings(void) {
     pl_link_save_readings(&link);
 }
+
+uint32_t pl_endpoint_losses_at_restart(void) {
+    return pl_link_losses_at_restart(&link);
+}
 #endif
 
 #if PL_BACKLOG

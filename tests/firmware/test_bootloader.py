@@ -134,6 +134,24 @@ def test_an_unheard_image_saves_its_readings_and_the_old_one_inherits_its_watchd
         assert chip.handover == handed
 
 
+@in_ci_on(NRF52)
+def test_a_trial_outlasts_the_reset_pin_and_its_crash_loses_no_reading_uncounted(board):
+    with BootedChip(board) as chip:
+        chip.gateway.answering = False
+        chip.install()
+        chip.start("-.")
+        chip.run(0.1)
+        chip.machine.reset()
+        chip.run(0.1)
+        assert chip.start("Lc")[3:] == (1, True, True, ResetCause.RESET_PIN)
+        chip.seconds_to_reset()
+        chip.gateway.answering = True
+        assert chip.start("L.").slot == 0
+        chip.next_readings(1)
+        chip.run(1)
+        assert (len(chip.gateway.readings), chip.gateway.lost) == (1, 1)
+
+
 @in_ci_on()
 def test_an_application_may_take_the_watchdog_over(board):
     with BootedChip(board) as chip:

@@ -436,8 +436,8 @@ def test_readings_that_never_pause_do_not_put_off_a_restart_for_ever():
 
     line.run_until(reads_on, 5000)
     assert line.gateway.readings == taken
-    # Those of the last heartbeat's round trip are refused like the rest, but not reported.
-    assert len(refused) - 3 <= line.gateway.lost <= len(refused)
+    # Those of the last heartbeat's round trip are left for the next boot to report.
+    assert 0 < line.flash.losses_at_restart == len(refused) - line.gateway.lost
 
 
 def test_readings_that_are_saved_before_a_restart_arrive_after_it(sqlite):

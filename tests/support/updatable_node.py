@@ -102,6 +102,10 @@ class Flash:
     def awaits_restart(self):
         return self._call("host_awaits_restart", c_bool, c_void_p(self._node._node))
 
+    @property
+    def losses_at_restart(self):
+        return self._call("host_losses_at_restart", c_uint32, c_void_p(self._node._node))
+
     def save_readings(self):
         self._call("host_save_readings", None, c_void_p(self._node._node))
 

@@ -78,6 +78,16 @@ bool pl_queue_can_gather(const pl_queue *queue, uint8_t readings) {
 }
 #endif
 
+#if PL_UPDATES
+uint16_t pl_queue_count(const pl_queue *queue) {
+    uint16_t readings = 0;
+    for (uint16_t at = 0; at < queue->used; at += entry_bytes(queue->entries + at)) {
+        readings++;
+    }
+    return readings;
+}
+#endif
+
 void pl_queue_cap_ages(pl_queue *queue, uint32_t clock_ms) {
     for (uint16_t at = 0; at < queue->used; at += entry_bytes(queue->entries + at)) {
         uint8_t *queued_at = queue->entries + at + CLOCK_AT;

@@ -21,6 +21,8 @@ void pl_queue_date(pl_queue *queue, uint16_t from, uint32_t clock_ms);
 /* True if fewer than `readings` wait, and there is room for another as long as any of them. */
 bool pl_queue_can_gather(const pl_queue *queue, uint8_t readings);
 
+uint16_t pl_queue_count(const pl_queue *queue);
+
 /* Keeps a reading that has waited for weeks from seeming young when the clock wraps. */
 void pl_queue_cap_ages(pl_queue *queue, uint32_t clock_ms);
 

@@ -10,6 +10,7 @@
 #include "drain.h"
 #include "flight.h"
 #include "heartbeat.h"
+#include "queue.h"
 #include "timers.h"
 #include "uplink.h"
 #include "wire.h"
@@ -144,6 +145,13 @@ uint32_t pl_updating_limit_wait(const pl_link *link, uint32_t wait_ms) {
 bool pl_updating_refuses_readings(const pl_link *link) {
     return link->phase == PL_PHASE_READY &&
            link->session.updating.frames_installing == FRAMES_BEFORE_REFUSING;
+}
+
+uint32_t pl_link_losses_at_restart(const pl_link *link) {
+    if (!pl_updating_is_installing(link) && !pl_updating_is_on_trial(link)) {
+        return 0;
+    }
+    return link->losses.counted - link->losses.reported + pl_queue_count(&link->queue);
 }
 
 /* The gateway reads what comes after the restart with the new program's schema, and that program

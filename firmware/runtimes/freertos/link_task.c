@@ -73,8 +73,13 @@ static uint32_t share_the_processor(uint32_t wait_ms) {
 #define DOUBT_POLL_MS 10U
 
 static void restart_if_due(void) {
-    if (pl_trial_has_failed()) {
+    bool has_failed = pl_trial_has_failed();
+    if (has_failed) {
         pl_endpoint_save_readings();
+    }
+    /* After every poll, since a crash or the watchdog gives no warning. */
+    pl_node_leave_losses(pl_endpoint_losses_at_restart());
+    if (has_failed) {
         pl_reset_with_note(&pl_handover.note, PL_RESET_TRIAL);
     }
     if (pl_endpoint_awaits_restart()) {
@@ -132,6 +137,9 @@ pl_status pl_node_start(pl_node_setup setup) {
         return PL_BAD_ARGUMENT;
     }
     pl_status status = pl_endpoint_init(&setup, pl_board_millis());
+#if PL_UPDATES
+    pl_endpoint_count_lost(pl_node_losses_left());
+#endif
     sleeps = setup.sleeps;
     mutex = xSemaphoreCreateRecursiveMutexStatic(&mutex_memory);
     from_interrupts =

@@ -257,6 +257,10 @@ bool host_awaits_restart(const host_node *self) {
 void host_save_readings(host_node *self) {
     pl_link_save_readings(&self->link);
 }
+
+uint32_t host_losses_at_restart(const host_node *self) {
+    return pl_link_losses_at_restart(&self->link);
+}
 #endif
 
 void host_free(host_node *self) {

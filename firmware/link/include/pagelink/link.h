@@ -117,11 +117,16 @@ bool pl_link_connected(const pl_link *link);
 bool pl_link_drained(const pl_link *link);
 
 #if PL_UPDATES
-/* After a poll: true if an image is to be installed, and a restart would lose nothing. */
+/* After a poll: true if an image is to be installed, and a restart would lose no reading that the
+ * link has accepted. */
 bool pl_link_awaits_restart(const pl_link *link);
 
 /* Before a restart that cannot wait: writes the queue to the backlog, if there is one. */
 void pl_link_save_readings(pl_link *link);
+
+/* What the next boot must give to pl_link_count_lost, if this one ends now: the refusals that are
+ * not yet reported, and the queue. It is 0 unless an image is being installed or is on trial. */
+uint32_t pl_link_losses_at_restart(const pl_link *link);
 #endif
 
 /* Why the link has stopped, or PL_OK. */
