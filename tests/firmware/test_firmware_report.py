@@ -12,6 +12,7 @@ from pagelink_protocol.versions import Version
 from pagelink_tools.build import build_firmware
 from pagelink_tools.paths import firmware_dir
 from pagelink_tools.sim.nodes import node_machine
+from support.processes import pagelink, pagelink_process
 from support.scripted_gateway import Wire, identity_for
 from support.updatable_node import UpdatingGateway
 
@@ -64,3 +65,26 @@ def test_a_long_board_name_is_cut_between_characters_unless_there_is_a_slot(tmp_
     assert configured(tmp_path, f"BOARD={'a' * 30}").board == "a" * 23
     assert configured(tmp_path, f"BOARD={'a' * 21}€").board == "a" * 21
     assert "at most 23" in configured(tmp_path, f"BOARD={'a' * 24}", "SLOT=0")
+
+
+FILLING = """
+#include <pagelink/node.h>
+PL_NODE_CHANNELS(PL_NUMBER("byte", "", 0));
+static const uint8_t table[%d] PL_FLASH = {1};
+void pl_main(void) {
+    pl_node_start(pl_node_channels(NULL));
+    pl_value value = pl_number(0, pl_flash_byte(&table[pl_board_analog_mv() %% 8]));
+    pl_node_report(&value, 1);
+}
+"""
+
+
+def test_a_program_that_fits_only_without_the_report_still_builds(tmp_path):
+    (tmp_path / "filling.c").write_text(FILLING % 8)
+    small = build_firmware("uno", tmp_path)
+    (tmp_path / "filling.c").write_text(
+        FILLING % (small.board.flash_bytes - small.flash_bytes + 108)
+    )
+    command = "build", tmp_path, "--board", "uno"
+    assert "no room on uno to report its version" in pagelink_process(*command)
+    assert "has room for 32256" in pagelink(*command, "-D", "FIRMWARE_REPORT=ON", status=1)

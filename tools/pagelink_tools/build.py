@@ -25,6 +25,7 @@ RADIOS = ("nrf24", "nrf52", "sx127x")
 BACKLOGS = ("off", "internal", "spi")
 
 _COMPILERS = {"avr": "avr-gcc", "cortex-m": "arm-none-eabi-gcc"}
+_REPORT = "PAGELINK_FIRMWARE_REPORT"
 _SOURCE_SUFFIXES = (".c", ".cpp")
 _BOARD_OPTION = re.compile(
     r"PAGELINK_(JOURNAL_\w+|AREF_MV|EXTERNAL_CLOCK_MHZ|(?!BACKLOG|RADIO_[SE])\w+_PIN)"
@@ -262,11 +263,29 @@ def build_firmware(
             + advice,
             err=True,
         )
-    return _build_with_backlog_if_it_fits(board, build_name, variables)
+    return _build_with_report_if_it_fits(board, build_name, variables)
 
 
 class _OutOfRoomError(UserError):
-    """The linker could not fit the image into the flash or the RAM."""
+    """The image does not fit the flash or the RAM."""
+
+
+def _build_with_report_if_it_fits(board: Board, name: str, variables: dict[str, str]) -> Firmware:
+    """A program that fills its chip goes on building, though the report is on by default."""
+    try:
+        return _build_with_backlog_if_it_fits(board, name, variables)
+    except _OutOfRoomError:
+        options = _cached_options(firmware_dir(), name, variables)
+        is_needed = _REPORT in variables or options.get("PAGELINK_SLOT")
+        if is_needed or not build_options.is_on(options[_REPORT]):
+            raise
+    without = _build_with_backlog_if_it_fits(board, name, variables | {_REPORT: "OFF"})
+    click.echo(
+        f"Note: this program has no room on {board.name} to report its version and reset cause, "
+        "so it is built without that. Give -D FIRMWARE_REPORT=OFF to accept that.",
+        err=True,
+    )
+    return without
 
 
 def _build_with_backlog_if_it_fits(board: Board, name: str, variables: dict[str, str]) -> Firmware:
@@ -316,7 +335,7 @@ def _build(board: Board, name: str, variables: Mapping[str, str]) -> Firmware:
     flash_bytes, static_ram_bytes = measure(elf)
     cached = _cached_options(*project)
     if flash_bytes > board.flash_bytes:
-        raise UserError(
+        raise _OutOfRoomError(
             f"The image needs {flash_bytes} bytes of flash, but {board.name} has room for "
             f"{board.flash_bytes}.{_share_of_the_log(board, cached)}"
         )
