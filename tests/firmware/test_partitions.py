@@ -11,6 +11,7 @@ from pagelink_tools.paths import firmware_dir
 
 HEADER = "generated/pagelink/partitions.h"
 FORGOTTEN = "JOURNAL_*", "SLOT", "BOOTLOADER", "APP", "ONE_WAY", "KEYLESS", "FACE", "TRIAL_*"
+FORGOTTEN += "RADIO*", "REGION"
 SLOT = "-DPAGELINK_SLOT=1"
 
 
@@ -163,3 +164,11 @@ def test_an_application_cannot_take_a_slots_flash(configure, tmp_path, board, li
 )
 def test_what_cannot_be_updated_gets_no_slot(configure, board, option, complaint):
     assert complaint in configure(board, SLOT, f"-DPAGELINK_{option}")
+
+
+@pytest.mark.parametrize(("spreading_factor", "limit_s"), [(7, 3600), (12, 28 * 319)])
+def test_a_trial_on_lora_has_time_to_describe_new_channels(configure, spreading_factor, limit_s):
+    lora = "RADIO=sx127x", "REGION=eu868", f"RADIO_SF={spreading_factor}"
+    options = (f"-DPAGELINK_{each}" for each in lora)
+    cache = configure("nucleo-f4", SLOT, *options, result="CMakeCache.txt")
+    assert f"PAGELINK_TRIAL_LIMIT_S:STRING={limit_s}\n" in cache

@@ -9,7 +9,7 @@ from .database import Bookkeeping, Database
 from .update_states import UNFINISHED
 
 SILENCE_S = 7200.0
-"""Twice the longest trial. Three of the node's heartbeats are added."""
+"""Twice a trial on LoRa. Three heartbeats are added, which grow with the pace as a trial does."""
 _OF_UNFINISHED_UPDATES = """
     FROM updates u JOIN update_nodes p ON p.update_id = u.id JOIN nodes n ON n.node_id = p.node_id
 """
