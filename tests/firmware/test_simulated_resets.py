@@ -96,10 +96,10 @@ def test_renode_keeps_what_the_chip_would_and_a_write_only_clears_bits(
         assert next_boot(machine) == (0xFFFF00FF, MARK, power | software, board != "nucleo-f4")
         fed_at = machine.time
         assert next_boot(machine) == (0x00FF00FF, MARK, power | software | watchdog, False)
-        assert 8 <= machine.time - fed_at < 9.5  # a Nucleo takes a second to start
+        assert 8 <= machine.time - fed_at < 9.5  # a Nucleo's first wait takes a second
         machine.power_cycle()
         assert next_boot(machine) == (0x00FF00FF, 0xA5A5A5A5, power, False)
-        machine.advance(0.05)
+        machine.advance(1.5)
         machine.reset()
         assert next_boot(machine) == (0x00FF00FF, MARK, power | pin, False)
 

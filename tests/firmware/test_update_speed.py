@@ -5,7 +5,7 @@ import pytest
 from support.signed_images import BOARDS
 from support.update_speed import BARE_S, with_an_instant_gateway
 
-LEFT_TO_THE_GATEWAY_S = 0.4
+LEFT_TO_THE_GATEWAY_S = 0.2
 
 
 @pytest.mark.parametrize(
