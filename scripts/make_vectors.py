@@ -394,8 +394,8 @@ def updating() -> Fields:
     """From a power-on in slot 0, at 0x4000, to the word to install in slot 1, at 0xD000."""
     old, new = image(0x4000, 0, bytes(range(8))), image(0xD000, 1, bytes(range(11)))
     transfer, length = sha512(bytes(range(16)) + new).digest()[:6], len(new).to_bytes(3)
-    report = bytes.fromhex("19 01 00 0000 04") + b"host" + bytes.fromhex("00 008000")
-    report += KEY_HASH[:4] + STORAGE
+    report = bytes.fromhex("1d 01 00 0000 04") + b"host" + bytes.fromhex("00 008000")
+    report += KEY_HASH[:4] + STORAGE + bytes(4)
     exchanges = [(bytes(10), 0x1E, transfer + length)]
     for offset, rest in zip(range(0, len(new), 228), (0, 2, 0, 0), strict=True):
         chunk = bytes([rest]) + new[offset : offset + 228]

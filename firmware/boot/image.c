@@ -42,12 +42,13 @@ enum {
     COUNTER,
     BOARD,
     STORAGE,
+    BUILD_ID,
     DIGEST,
     SIGNATURE,
     FIELDS
 };
 
-static const uint8_t TYPES[FIELDS] = {0x50, 0xA0, 0xA1, 0x12, 0x24};
+static const uint8_t TYPES[FIELDS] = {0x50, 0xA0, 0xA1, 0xA2, 0x12, 0x24};
 
 static pair pair_at(const pl_region *slot, uint32_t at) {
     pair found;
@@ -139,6 +140,9 @@ uint8_t pl_image_read(pl_image *image, const pl_slots *slots, uint8_t slot, uint
     }
     if (fields[STORAGE].bytes == PL_STORAGE_BYTES) {
         region->read(region->context, fields[STORAGE].at, image->storage, PL_STORAGE_BYTES);
+    }
+    if (fields[BUILD_ID].bytes == PL_BUILD_ID_BYTES) {
+        region->read(region->context, fields[BUILD_ID].at, image->build_id, PL_BUILD_ID_BYTES);
     }
 
     if (fields[DIGEST].bytes != PL_DIGEST_BYTES || fields[SIGNATURE].bytes != PL_SIGNATURE_BYTES) {

@@ -6,6 +6,7 @@
 
 #define PL_IMAGE_PASSES 0U
 #define PL_STORAGE_BYTES 7
+#define PL_BUILD_ID_BYTES 4
 #define PL_DIGEST_BYTES 64
 #define PL_SIGNATURE_BYTES 64
 
@@ -17,6 +18,7 @@ typedef struct pl_image {
     uint32_t digest_at;
     uint32_t signature_at;
     uint8_t storage[PL_STORAGE_BYTES];
+    uint8_t build_id[PL_BUILD_ID_BYTES];
     bool has_counter;
 } pl_image;
 

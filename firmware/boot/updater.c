@@ -95,7 +95,9 @@ void pl_updater_write_report(const pl_updater *updater, uint8_t report[PL_MAX_RE
     memcpy(next, updater->slots->signer->id, PL_SIGNER_ID_BYTES);
     next += PL_SIGNER_ID_BYTES;
     memcpy(next, own.storage, PL_STORAGE_BYTES);
-    report[0] = (uint8_t)(next + PL_STORAGE_BYTES - report);
+    next += PL_STORAGE_BYTES;
+    memcpy(next, own.build_id, PL_BUILD_ID_BYTES);
+    report[0] = (uint8_t)(next + PL_BUILD_ID_BYTES - report);
 }
 
 static bool add_record(const pl_updater *updater, uint8_t kind, uint32_t value) {

@@ -11,12 +11,13 @@ from .versions import Version
 MAX_BOARD_NAME = 23
 MAX_IMAGE_LENGTH = 0xFFFFFF
 TRANSFER_ID_LENGTH = 6
+NO_BUILD_ID = bytes(4)
 FIRMWARE_PREFIX_LENGTH = 2
 CHUNK_PREFIX_LENGTH = 4
 CHUNK_ALIGNMENT = 4
 
 _REPORT_START = struct.Struct(">BBBHB")
-_UPDATE_FACTS = struct.Struct(">B3s4s7s")
+_UPDATE_FACTS = struct.Struct(">B3s4s7s4s")
 _UPDATE = struct.Struct(">6sB3s")
 _OFFER = struct.Struct(">3s6s3s")
 
@@ -73,6 +74,7 @@ class UpdateFacts(NamedTuple):
     room: int
     signer_id: bytes
     storage: bytes
+    build_id: bytes = NO_BUILD_ID
 
 
 class FirmwareReport(NamedTuple):
@@ -83,8 +85,8 @@ class FirmwareReport(NamedTuple):
     def encode(self) -> bytes:
         name, facts = self.board.encode(), b""
         if self.update_facts is not None:
-            slot, room, signer_id, storage = self.update_facts
-            facts = _UPDATE_FACTS.pack(slot, room.to_bytes(3), signer_id, storage)
+            slot, room, *labels = self.update_facts
+            facts = _UPDATE_FACTS.pack(slot, room.to_bytes(3), *labels)
         length = _REPORT_START.size + len(name) + len(facts)
         return _REPORT_START.pack(length, *self.version, len(name)) + name + facts
 
@@ -96,8 +98,8 @@ class FirmwareReport(NamedTuple):
             board = report[_REPORT_START.size : name_end].decode()
             facts = None
             if length > name_end:
-                slot, room, signer_id, storage = _UPDATE_FACTS.unpack_from(report, name_end)
-                facts = UpdateFacts(slot, int.from_bytes(room), signer_id, storage)
+                slot, room, *labels = _UPDATE_FACTS.unpack_from(report, name_end)
+                facts = UpdateFacts(slot, int.from_bytes(room), *labels)
         except (struct.error, UnicodeDecodeError):
             raise Refused(Drop.MALFORMED) from None
         is_whole = name_end <= length == len(report) and 1 <= name_length <= MAX_BOARD_NAME

@@ -1,6 +1,7 @@
 """Firmware images, in MCUboot's format (IMAGES.md)."""
 
 import struct
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from hashlib import sha512
 
@@ -9,7 +10,7 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey,
 from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 
 from .errors import FormatError
-from .firmware_messages import UpdateStatus
+from .firmware_messages import NO_BUILD_ID, UpdateStatus
 from .versions import Version
 
 HEADER_LENGTH = 512
@@ -21,7 +22,7 @@ _SHORTEST_PROGRAM = 8
 _HEADER = struct.Struct("<IIHHIIBBHI4x")
 _PAIR = struct.Struct("<HH")
 _PROTECTED_FIELDS, _FIELDS = 0x6908, 0x6907
-_COUNTER, _BOARD, _STORAGE = 0x50, 0xA0, 0xA1
+_COUNTER, _BOARD, _STORAGE, _BUILD_ID = 0x50, 0xA0, 0xA1, 0xA2
 _DIGEST, _KEY_HASH, _SIGNATURE = 0x12, 0x01, 0x24
 _DIGEST_LENGTH = _SIGNATURE_LENGTH = 64
 
@@ -46,12 +47,18 @@ class FirmwareImage:
     security_counter: int | None
     board: str
     storage: bytes
+    build_id: bytes
     signer_id: bytes | None
     signature: bytes | None = field(repr=False)
 
     @staticmethod
     def unsigned(
-        program: bytes, address: int, version: Version, board: str, storage: bytes
+        program: bytes,
+        address: int,
+        version: Version,
+        board: str,
+        storage: bytes,
+        build_id: bytes | None = None,
     ) -> "FirmwareImage":
         protected = _pack_fields(
             _PROTECTED_FIELDS,
@@ -59,7 +66,8 @@ class FirmwareImage:
                 _COUNTER: version.security_counter.to_bytes(4, "little"),
                 _BOARD: board.encode(),
                 _STORAGE: storage,
-            },
+            }
+            | ({_BUILD_ID: build_id} if build_id else {}),
         )
         lengths = HEADER_LENGTH, len(protected), len(program)
         header = _HEADER.pack(_MAGIC, address, *lengths, _RUNS_AT_ITS_ADDRESS, *version, 0)
@@ -96,6 +104,7 @@ class FirmwareImage:
         if fields[_DIGEST] != sha512(data[:covered_length]).digest():
             raise BadImageError(UpdateStatus.ALTERED)
         counter, signature = protected.get(_COUNTER, b""), fields.get(_SIGNATURE, b"")
+        build_id = protected.get(_BUILD_ID, b"")
         return FirmwareImage(
             data=data[:end],
             covered_length=covered_length,
@@ -104,6 +113,7 @@ class FirmwareImage:
             security_counter=int.from_bytes(counter, "little") if len(counter) == 4 else None,
             board=protected.get(_BOARD, b"").decode(errors="replace"),
             storage=protected.get(_STORAGE, b""),
+            build_id=build_id if len(build_id) == len(NO_BUILD_ID) else NO_BUILD_ID,
             signer_id=fields.get(_KEY_HASH, b"")[:SIGNER_ID_LENGTH] or None,
             signature=signature if len(signature) == _SIGNATURE_LENGTH else None,
         )
@@ -127,6 +137,11 @@ class FirmwareImage:
         except InvalidSignature:
             return False
         return True
+
+
+def build_id_of(programs: Iterable[bytes]) -> bytes:
+    """Of a release's programs, by slot."""
+    return sha512(b"".join(programs)).digest()[: len(NO_BUILD_ID)]
 
 
 def signer_id_of(key: Ed25519PublicKey) -> bytes:

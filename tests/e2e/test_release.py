@@ -7,6 +7,7 @@ import shutil
 
 import pytest
 
+from pagelink_protocol.images import FirmwareImage
 from pagelink_protocol.versions import Version
 from pagelink_tools import boards, cmake
 from pagelink_tools.build import build_firmware
@@ -64,6 +65,10 @@ def test_imgtool_accepts_a_release_whether_it_is_signed_here_or_elsewhere(key, t
     image = Release.read(here).images[0]
     assert 0 < len(image.data) - 512 - built["flash_bytes"] < 300
     assert built["flash_room_bytes"] < 0x6A000 - 4096
+
+    facts = image.address, image.version, image.board, image.storage
+    (here / "slot0.bin").write_bytes(FirmwareImage.unsigned(bytes(8), *facts, b"else").data)
+    assert "different builds" in pagelink("sign", here, "--signing-key", key, status=1)
 
 
 def test_a_key_with_a_password_is_asked_for(frozen, tmp_path):

@@ -177,6 +177,11 @@ def test_two_updates_in_a_row_use_both_slots_and_outlast_the_gateway_and_the_sim
         assert "running 1.2.0, confirmed" in desk.update(third, "shed")
         assert "firmware update" in pagelink("status", "shed", at=desk.store)
         assert "(older)" in desk.update(second, "shed", status=1)
+        rebuilt = "--signing-key", desk.signing_key, "--version", "1.2.0", "--profile", "fast"
+        pagelink("release", *build, *rebuilt, "--output", desk.folder / "rebuilt")
+        assert "(same_version)" in desk.update(desk.folder / "rebuilt", "shed", status=1)
+        assert "already runs" in desk.update(third, "shed")
+        assert (desk.node("shed")["lost"], desk.node("shed")["lost_is_exact"]) == (0, True)
     assert_none_is_missing(desk.readings("shed"))
 
     with desk.running("shed", *options) as log:
@@ -229,6 +234,9 @@ def test_an_image_that_hears_no_gateway_is_reverted_and_its_readings_arrive(
     ("board", "fault", "code", "cause"),
     [
         ("microbit", "crashes", "crashed", "crash"),
+        pytest.param(
+            "microbit", "spins after it starts the link", "hung", "watchdog", marks=campaign
+        ),
         pytest.param(
             "nucleo-f4", "spins after it starts the link", "hung", "watchdog", marks=campaign
         ),

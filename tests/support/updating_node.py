@@ -29,11 +29,13 @@ BOARD, STORAGE, SLOTS = "microbit", b"\1\1\x10LAYO", (0x4000, 0x1C000)
 _NO_TRANSFER = bytes(6)
 
 
-def release(version="2.0.0", *, size=600, board=BOARD, storage=STORAGE, key=KEY):
+def release(version="2.0.0", *, size=600, board=BOARD, storage=STORAGE, key=KEY, build_id=None):
     files = []
     for slot, address in enumerate(SLOTS):
         program = Random(f"{version}/{slot}").randbytes(size + slot)
-        image = FirmwareImage.unsigned(program, address, Version.parse(version), board, storage)
+        image = FirmwareImage.unsigned(
+            program, address, Version.parse(version), board, storage, build_id
+        )
         files.append(ImageFile(f"slot{slot}.bin", (image.signed(key) if key else image).data))
     return files
 
@@ -52,10 +54,12 @@ class UpdatingNode:
         self.reports_sent = self.installs = self._counter = 0
         self.flash(**firmware)
 
-    def flash(self, version="1.0.0", board=BOARD, slot=0, has_slots=True, reports=True):
+    def flash(
+        self, version="1.0.0", board=BOARD, slot=0, has_slots=True, reports=True, build_id=bytes(4)
+    ):
         """By wire."""
         self.version, self.board, self.slot = Version.parse(version), board, slot
-        self.has_slots, self.reports = has_slots, reports
+        self.has_slots, self.reports, self.build_id = has_slots, reports, build_id
         self.transfer_id, self.status, self.image = _NO_TRANSFER, Status.IDLE, b""
         self.restart(ResetCause.RESET_PIN)
 
@@ -73,7 +77,9 @@ class UpdatingNode:
 
     @property
     def report(self):
-        facts = UpdateFacts(self.slot, 90_000, signer_id_of(KEY.public_key()), STORAGE)
+        facts = UpdateFacts(
+            self.slot, 90_000, signer_id_of(KEY.public_key()), STORAGE, self.build_id
+        )
         return FirmwareReport(self.version, self.board, facts if self.has_slots else None).encode()
 
     def poll(self, now):

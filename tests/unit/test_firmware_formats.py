@@ -19,10 +19,13 @@ from pagelink_protocol.versions import Version
 from support.slot_rig import CONFIRMED, FIRM, KEY, OTHER_KEY, STORAGE, record
 
 UNSIGNED = FirmwareImage.unsigned(bytes(range(9)), 0x4000, Version(1, 2, 300), "microbit", STORAGE)
-FACTS = UpdateFacts(1, 0x010203, b"\xaa" * 4, b"\xbb" * 7)
+FACTS = UpdateFacts(1, 0x010203, b"\xaa" * 4, b"\xbb" * 7, b"\xcc" * 4)
 BODIES = [
     (FirmwareReport(Version(1, 2, 300), "uno"), "09 0102012c 03 756e6f"),
-    (FirmwareReport(Version(), "a", FACTS), "16 00000000 01 61 01 010203" + "aa" * 4 + "bb" * 7),
+    (
+        FirmwareReport(Version(), "a", FACTS),
+        "1a 00000000 01 61 01 010203" + "aa" * 4 + "bb" * 7 + "cc" * 4,
+    ),
     (Firmware(5, 4, b"\xcc"), "05 04 cc"),
     (Update(b"\x11" * 6, 0x99, 0x010203), "111111111111 99 010203"),
     (Offer(0x010203, b"\x11" * 6, 0x040506), "010203 111111111111 040506"),
@@ -69,7 +72,7 @@ def test_a_body_has_the_specified_bytes_and_needs_them_all(message, text):
         "07 00000000 02 61",
         "08 00000000 01 61 00",
         "1e 00000000 18" + "61" * 24,
-        "16 00000000 01 61 02" + "00" * 14,
+        "1a 00000000 01 61 02" + "00" * 18,
     ],
     ids=["no name", "no UTF-8", "a cut name", "cut facts", "a long name", "a third slot"],
 )
@@ -80,7 +83,7 @@ def test_a_malformed_report_is_refused(text):
 
 def test_what_a_later_node_may_add_is_passed_over():
     report = FirmwareReport(Version(), "a", FACTS)
-    assert FirmwareReport.decode(b"\x18" + report.encode()[1:] + b"\1\2") == report
+    assert FirmwareReport.decode(b"\x1c" + report.encode()[1:] + b"\1\2") == report
     assert ResetCause(200) is ResetCause.UNKNOWN
 
 

@@ -25,6 +25,7 @@ BAD_RELEASES = [
     ([*NEW, SLOT_0], "too_many_files", "not 3"),
     ([SLOT_0, ImageFile("big", bytes(1 + 2**20))], "too_large", "larger than 1 MB"),
     ([SLOT_0, release("2.1")[1]], "mismatched_images", "version"),
+    ([SLOT_0, release(build_id=b"else")[1]], "mismatched_images", "differ in build"),
     ([SLOT_0, release(key=OTHER_KEY)[1]], "mismatched_images", "differ in signing key"),
     (release(board="nucleo-f4"), "other_board", '"nucleo-f4", and the node is "microbit"'),
     (release(key=OTHER_KEY), "other_signer", "another key"),

@@ -6,6 +6,7 @@ from unittest.mock import patch
 import pytest
 
 from pagelink_gateway.core.update_turns import TURNS_PER_LINK
+from pagelink_gateway.errors import UpdateRefused
 from pagelink_gateway.events import FirmwareChanged, UpdateChanged, UpdateOutcome
 from pagelink_gateway.model import NewNode
 from pagelink_gateway.payloads.schemas import compile_schema
@@ -53,6 +54,7 @@ def test_a_node_gets_the_image_of_its_other_slot_each_time(site):
     shown = site.status(node)
     assert (shown.firmware.version, shown.firmware.reset_cause) == ("2.0.0", "update")
     assert shown.update == update.nodes[0]
+    assert (shown.reboots, shown.lost_is_exact) == (1, True)
     assert site.count("update_images") == 0
     events = site.desk.events
     states = [e.update.state for e in events if isinstance(e, FirmwareChanged) and e.update]
@@ -64,6 +66,19 @@ def test_a_node_gets_the_image_of_its_other_slot_each_time(site):
     assert site.outcomes() == {"shed": ("done", "already_runs")}
     site.start(third := release("2.0.1")[::-1])
     assert (site.finish().state, node.image) == ("done", third[1].data)
+    assert (site.status(node).reboots, site.status(node).lost_is_exact) == (2, True)
+    node.restart()
+    site.run_until(lambda: site.status(node).firmware.reset_cause == "power-on")
+    assert not site.status(node).lost_is_exact
+
+
+@on_sqlite
+def test_another_build_of_the_running_version_is_not_taken_for_done(site):
+    site.connect("shed", version="2.0.0", build_id=b"ours")
+    with pytest.raises(UpdateRefused, match=r"another build of 2\.0\.0") as refusal:
+        site.start(release(build_id=b"else"))
+    assert refusal.value.code == "same_version"
+    assert site.start(release(build_id=b"ours")).state == "done"
 
 
 @on_sqlite

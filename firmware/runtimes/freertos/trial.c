@@ -50,12 +50,19 @@ bool pl_trial_has_failed(void) {
 }
 
 static void supervise(uint32_t elapsed_ms) {
+    static uint32_t unwatched_rounds; /* since the watchdog was reloaded */
     if (unfed_rounds == 0 || (busy_rounds == 0 && !pl_watchdog_is_on)) {
         pl_watchdog_reload();
+        unwatched_rounds = 0;
     }
+    unwatched_rounds++;
     busy_rounds++;
     unfed_rounds++;
 
+    /* The watchdog's own oscillator may be far slower, and QEMU has no watchdog at all. */
+    if (unwatched_rounds > WATCHDOG_MS / ROUND_MS) {
+        pl_reset_with_note(&pl_handover.note, PL_RESET_WATCHDOG);
+    }
     if (elapsed_ms >= PL_TRIAL_LIMIT_S * 1000U + SAVING_MS) {
         pl_reset_with_note(&pl_handover.note, PL_RESET_TRIAL);
     }

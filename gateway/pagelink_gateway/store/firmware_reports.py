@@ -1,13 +1,13 @@
 """Storing what nodes say that they run (SPEC section 20), and what follows for their updates."""
 
-from pagelink_protocol.firmware_messages import FirmwareReport
+from pagelink_protocol.firmware_messages import FirmwareReport, ResetCause
 from pagelink_protocol.messages import Extension
 
 from ..clock import Moment
 from ..core.batch import Outcome, Reported
 from ..core.live_session import SessionFacts
 from ..model import NodeUpdateState
-from . import keys, streams, update_states
+from . import keys, losses, streams, update_states
 from . import update_reasons as reasons
 from .database import Bookkeeping, Database
 from .directory import announce_firmware
@@ -41,6 +41,10 @@ def note_report(
     if not streams.is_present(db, reported.session):
         outcome.superseded.add(reported.session.session_id)
         return
+    node_id = reported.session.node_id
+    last_stream = db.value("SELECT stream FROM firmware WHERE node_id = ?", node_id)
+    if reported.reset_cause == ResetCause.UPDATE and last_stream != reported.session.stream:
+        losses.note_clean_reboot(db, node_id)
     _store(db, books, reported, now)
     if reported.report:
         outcome.reported.add(reported.session.session_id)

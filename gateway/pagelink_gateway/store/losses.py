@@ -18,11 +18,12 @@ class Account:
     lost: int = 0
     reboots: int = 0
     may_have_lost_more: int = 0
+    clean_reboots: int = 0
 
     @property
     def is_exact(self) -> bool:
         """Nothing tells how many readings a node had in its RAM when it was reset."""
-        return not (self.reboots or self.may_have_lost_more)
+        return self.reboots <= self.clean_reboots and not self.may_have_lost_more
 
 
 def add(db: Database, node_id: int, lost: int = 0, reboots: int = 0, unsure: bool = False) -> None:
@@ -34,6 +35,15 @@ def add(db: Database, node_id: int, lost: int = 0, reboots: int = 0, unsure: boo
             " reboots = a.reboots + excluded.reboots,"
             " may_have_lost_more = a.may_have_lost_more | excluded.may_have_lost_more",
         )
+
+
+def note_clean_reboot(db: Database, node_id: int) -> None:
+    """A node that restarts for an update has delivered, saved or counted all of its readings."""
+    db.run(
+        "UPDATE activity SET clean_reboots = clean_reboots + 1"
+        " WHERE node_id = ? AND clean_reboots < reboots",
+        node_id,
+    )
 
 
 def note_refused(db: Database, node_id: int, stream: bytes, refused: int) -> None:
@@ -88,8 +98,8 @@ class Ledger:
         among = f"node_id IN ({','.join('?' * len(node_ids))})"
         found = {node_id: Account() for node_id in node_ids}
         for node_id, *counts in self._db.rows(
-            "SELECT node_id, readings, lost, reboots, may_have_lost_more FROM activity"
-            f" WHERE {among}",
+            "SELECT node_id, readings, lost, reboots, may_have_lost_more, clean_reboots"
+            f" FROM activity WHERE {among}",
             *node_ids,
         ):
             found[node_id] = Account(*counts)

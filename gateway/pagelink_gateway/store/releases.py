@@ -7,7 +7,12 @@ from collections.abc import Sequence
 from hashlib import sha256
 from typing import NamedTuple
 
-from pagelink_protocol.firmware_messages import MAX_BOARD_NAME, FirmwareReport, UpdateStatus
+from pagelink_protocol.firmware_messages import (
+    MAX_BOARD_NAME,
+    NO_BUILD_ID,
+    FirmwareReport,
+    UpdateStatus,
+)
 from pagelink_protocol.images import BadImageError, FirmwareImage
 from pagelink_protocol.versions import Version
 
@@ -32,6 +37,7 @@ _SHARED = {
     "board": "board",
     "storage": "storage",
     "signer_id": "signing key",
+    "build_id": "build",
 }
 
 
@@ -45,9 +51,16 @@ class Release(NamedTuple):
     storage: bytes
     slot0_bytes: int
     slot1_bytes: int
+    build_id: bytes
 
     def is_run_by(self, report: FirmwareReport | None) -> bool:
-        return report is not None and (str(report.version), report.board) == self[1:3]
+        if report is None or (str(report.version), report.board) != (self.version, self.board):
+            return False
+        builds = {
+            self.build_id,
+            report.update_facts.build_id if report.update_facts else NO_BUILD_ID,
+        }
+        return len(builds - {NO_BUILD_ID}) < 2
 
     def bytes_for(self, report: FirmwareReport | None) -> int:
         runs_slot_1 = report and report.update_facts and report.update_facts.running_slot
@@ -75,7 +88,7 @@ def read_release(files: Sequence[ImageFile]) -> tuple[Release, list[bytes]]:
     release = Release(
         sha256(first.data + second.data).digest(),
         *(str(first.version), first.board, first.signer_id, first.storage),
-        *(len(first.data), len(second.data)),
+        *(len(first.data), len(second.data), first.build_id),
     )
     return release, [first.data, second.data]
 
@@ -105,6 +118,12 @@ def why_unfit(release: Release, report: FirmwareReport | None) -> Reason | None:
     if report.version > Version.parse(release.version):
         versions = f"it is {release.version}, and the node runs {report.version}"
         return Reason("older", f"The release is older than the node's firmware: {versions}.")
+    if report.version == Version.parse(release.version):
+        return Reason(
+            "same_version",
+            f"The node runs another build of {release.version}. "
+            "Give the release a higher --version.",
+        )
     if odd := [n for n, at in _STORAGE_PARTS.items() if release.storage[at] != facts.storage[at]]:
         return Reason(
             "other_storage",

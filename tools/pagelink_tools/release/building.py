@@ -6,7 +6,7 @@ from typing import Any
 from intelhex import IntelHex
 
 from pagelink_gateway.errors import UserError
-from pagelink_protocol.images import HEADER_LENGTH, FirmwareImage
+from pagelink_protocol.images import HEADER_LENGTH, FirmwareImage, build_id_of
 from pagelink_protocol.versions import Version
 from pagelink_tools.boards import Board
 from pagelink_tools.build import Firmware, build_firmware, build_for_other_slot
@@ -59,17 +59,23 @@ def release_of(first: Firmware, types: tuple[str | None, str | None] = (None, No
         schema=schema_of(first, types),
     )
     firmwares = first, build_for_other_slot(first)
-    images = tuple(_image(firmware, slot, manifest) for slot, firmware in enumerate(firmwares))
+    programs = [_program(firmware, slot, manifest) for slot, firmware in enumerate(firmwares)]
+    build_id = build_id_of(programs)
+    images = tuple(_image(each, slot, manifest, build_id) for slot, each in enumerate(programs))
     return Release(images, manifest, firmwares)
 
 
-def _image(firmware: Firmware, slot: int, manifest: Manifest) -> FirmwareImage:
-    address = manifest.layout.slots[slot].start
+def _program(firmware: Firmware, slot: int, manifest: Manifest) -> bytes:
     content = IntelHex(str(firmware.hex))
-    if content.minaddr() != address + HEADER_LENGTH:
+    if content.minaddr() != manifest.layout.slots[slot].start + HEADER_LENGTH:
         raise UserError(f"The program starts at {content.minaddr():#x}, not in slot {slot}.")
+    return bytes(content.tobinstr())
+
+
+def _image(program: bytes, slot: int, manifest: Manifest, build_id: bytes) -> FirmwareImage:
+    address = manifest.layout.slots[slot].start
     image = FirmwareImage.unsigned(
-        content.tobinstr(), address, manifest.version, manifest.board, manifest.storage
+        program, address, manifest.version, manifest.board, manifest.storage, build_id
     )
     needed, room = len(image.data) + _SIGNING_ADDS_BYTES, manifest.layout.image_room_bytes
     if needed > room:

@@ -36,6 +36,10 @@ def read(folder: Path) -> tuple[tuple[FirmwareImage, ...], Manifest]:
                     f"The {fact} of {folder / name} does not agree with {MANIFEST_FILE}, so they "
                     "are not of one release. Copy the whole folder again."
                 )
+    if images[0].build_id != images[1].build_id:
+        raise UserError(
+            f"The two images in {folder} are from different builds. Copy the whole folder again."
+        )
     return images, manifest
 
 

@@ -6,7 +6,7 @@
 
 #include <pagelink/slots.h>
 
-#define PL_MAX_REPORT_BYTES 44
+#define PL_MAX_REPORT_BYTES 48
 
 /* What UPDATE says. */
 typedef struct pl_transfer {

@@ -2,6 +2,9 @@
 ALTER TABLE store ADD COLUMN update_revision INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE store ADD COLUMN last_update INTEGER NOT NULL DEFAULT 0;
 
+-- Those of the reboots that started an update, before which a node accounts for every reading.
+ALTER TABLE activity ADD COLUMN clean_reboots INTEGER NOT NULL DEFAULT 0;
+
 -- What a one-way key was flashed with.
 ALTER TABLE keys ADD COLUMN firmware_version TEXT;
 ALTER TABLE keys ADD COLUMN board TEXT;
@@ -40,7 +43,8 @@ CREATE TABLE updates (
     created REAL NOT NULL,
     ended REAL,
     -- The update_revision at which it last began to run, or stopped.
-    revision INTEGER NOT NULL
+    revision INTEGER NOT NULL,
+    build_id BLOB
 );
 CREATE INDEX updates_by_revision ON updates (revision);
 CREATE INDEX updates_unfinished ON updates (id) WHERE ended IS NULL;
