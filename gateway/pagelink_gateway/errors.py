@@ -1,5 +1,8 @@
 """The errors that commands show as a message instead of a traceback."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
+
 
 class UserError(Exception):
     """Something that the user can put right. The text names the cause and never holds a key."""
@@ -13,9 +16,22 @@ class StoreError(UserError):
     """The database could not be read or written. The same call may work later."""
 
 
-class UpdateRefused(UserError):
-    """An update was not started. `code` names the reason for programs."""
+@dataclass(frozen=True, slots=True)
+class UnfitNode:
+    """One that cannot take a release."""
 
-    def __init__(self, text: str, code: str) -> None:
+    node: str
+    code: str
+    reason: str
+
+
+class UpdateRefused(UserError):
+    """An update was not started. `code` names the reason for programs.
+
+    `nodes` holds every node that the release does not suit. It is empty if the files are at fault.
+    """
+
+    def __init__(self, text: str, code: str, nodes: Sequence[UnfitNode] = ()) -> None:
         super().__init__(text)
         self.code = code
+        self.nodes = tuple(nodes)

@@ -6,6 +6,9 @@ from .messages import Content
 QUEUE_OVERHEAD = 6
 """What a reading takes in a C node's queue, on top of its payload."""
 
+SMALLEST_MTU_FOR_FULL_TAG = 36
+"""With less, a node needs a key with a 12-byte tag."""
+
 _READING_PREFIX_LENGTH = 5
 _ONE_WAY_PREFIX_LENGTH = 1
 _CONTENTS = frozenset(Content)

@@ -1,5 +1,6 @@
 """`pagelink update` and what the other commands show of firmware, with scripted nodes."""
 
+import asyncio
 import json
 import math
 import os
@@ -11,12 +12,15 @@ from contextlib import contextmanager, suppress
 from functools import partial
 
 import pytest
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
+from pagelink_gateway import RemoteOperator, UpdateRefused
 from pagelink_gateway.cli import update_watch
 from pagelink_protocol.firmware_messages import UpdateStatus
 from support.live_updates import LiveUpdatingNode, lasting_ports, node_status, release_folder
 from support.nodes import add_node
 from support.processes import PAGELINK, TOKEN, eventually, pagelink
+from support.updating_node import release
 
 
 @pytest.fixture
@@ -81,6 +85,70 @@ def test_all_nodes_of_the_board_are_updated(sqlite, gateway, tmp_path):
     assert (shown["firmware"]["reset_cause"], shown["update"]["state"]) == ("update", "done")
 
 
+@pytest.mark.parametrize("is_remote", [False, True])
+def test_all_passes_over_the_nodes_that_the_release_does_not_suit(
+    sqlite, gateway, tmp_path, monkeypatch, is_remote
+):
+    monkeypatch.setenv("PAGELINK_TOKEN", TOKEN)
+    where = ("--gateway", gateway.url) if is_remote else ("--data-dir", sqlite.data_dir)
+    node = partial(LiveUpdatingNode, sqlite, gateway=gateway)
+    with node("busy"):
+        pass
+    earlier = release_folder(tmp_path, "1.5.0")
+    pagelink("update", "busy", "--release", earlier, "--no-wait", *where)
+    with (
+        node("shed") as shed,
+        node("gate", storage=b"\1\2\x20LAYO"),
+        node("loft", key=Ed25519PrivateKey.from_private_bytes(bytes(32))),
+        node("well", has_slots=False),
+        node("twin", version="2.0.0", build_id=b"else"),
+    ):
+        everyone = "update", "--all", *where, "--release"
+        said = pagelink(*everyone, release_folder(tmp_path, "3.0.0", size=90_000), status=1)
+        assert re.search("Passed over gate. .* with --forward-secret and --key-bits 256.", said)
+        assert "Passed over shed, twin. The image is too large" in said
+        assert "There is no microbit that can take this release." in said
+        unsigned = release_folder(tmp_path, "4.0.0", key=None)
+        assert "Nothing was started (unsigned)" in pagelink(*everyone, unsigned, status=1)
+        update = json.loads(
+            pagelink(*everyone, release_folder(tmp_path, build_id=b"ours"), "--json")
+        )
+    assert str(shed.version) == "2.0.0"
+    assert [(part["node"], part["state"]) for part in update["nodes"]] == [("shed", "done")]
+    assert {each["node"]: each["code"] for each in update["passed_over"]} == {
+        "busy": "busy",
+        "gate": "other_storage",
+        "loft": "other_signer",
+        "twin": "same_version",
+        "well": "no_signing_key",
+    }
+
+
+def test_an_mtu_that_is_too_small_for_the_tag_is_refused(sqlite, tmp_path):
+    add_node(sqlite, "shed")
+    pagelink("node", "add", "barn", "--tag-length", 12, at=sqlite)
+    narrow = "--release", release_folder(tmp_path, mtu=35), "--no-wait"
+    said = pagelink("update", "shed", "barn", *narrow, at=sqlite, status=1)
+    assert re.search(r'\(mtu_too_small\). "shed": .* 16-byte tag. Build it with --mtu 36', said)
+    pagelink("update", "barn", *narrow, at=sqlite)
+    wide_enough = release_folder(tmp_path, "3.0.0", mtu=36)
+    pagelink("update", "shed", "--release", wide_enough, "--no-wait", at=sqlite)
+
+
+def test_a_remote_refusal_holds_every_node_of_a_fleet(sqlite, gateway, tmp_path):
+    names = [f"node{number:04}" for number in range(2000)]
+    (tmp_path / "nodes.csv").write_text("\n".join(["name", *names]))
+    pagelink("node", "import", tmp_path / "nodes.csv", at=sqlite)
+
+    async def start():
+        async with RemoteOperator(gateway.url, TOKEN) as operator:
+            await operator.start_update(names, release(), mtu=32)
+
+    with pytest.raises(UpdateRefused) as refusal:
+        asyncio.run(start())
+    assert [each.node for each in refusal.value.nodes] == names
+
+
 def test_a_revert_is_named_with_what_to_do(sqlite, gateway, tmp_path):
     add_node(sqlite, "barn")
     with LiveUpdatingNode(sqlite, "shed", gateway) as shed:
@@ -90,6 +158,9 @@ def test_a_revert_is_named_with_what_to_do(sqlite, gateway, tmp_path):
         assert "shed: reverted (crashed). It reverted, because the new image crashed." in said
         assert "barn: cancelled. The update halted" in said
         assert "halted: 2 of 2 nodes did not confirm 2.0.0.\nThe node is back on its old" in said
+        said = pagelink("update", "--watch", "barn", at=sqlite, status=1)
+        assert 'The cause was "shed": It reverted, because the new image crashed.' in said
+        assert "Mend the program" in said
         assert "Update of shed to 2.0.0: reverted (crashed)." in pagelink("status", at=sqlite)
         assert "Its update to 2.0.0: reverted" in pagelink("node", "show", "shed", at=sqlite)
         assert "The latest, to 2.0.0 for microbit" in pagelink("update", at=sqlite)
@@ -143,17 +214,17 @@ def test_it_says_which_node_is_silent_and_waits_only_for_its_own(
     sqlite, gateway, tmp_path, monkeypatch
 ):
     monkeypatch.setattr(update_watch, "_SILENT_S", 0)
-    release = "--release", release_folder(tmp_path)
+    folder = "--release", release_folder(tmp_path)
     add_node(sqlite, "barn")
     with LiveUpdatingNode(sqlite, "attic", gateway):
         pass
-    said = pagelink("update", "barn", "attic", *release, "--timeout", "1s", at=sqlite, status=1)
+    said = pagelink("update", "barn", "attic", *folder, "--timeout", "1s", at=sqlite, status=1)
     assert "barn has never been heard" in said
     assert re.search("attic has been silent for .* may be asleep", said)
     assert "Nothing has moved for 1 s. The update stays under way." in said
     with LiveUpdatingNode(sqlite, "shed", gateway) as shed:
         by_id = f"{shed.node_id:08X}"
-        update = json.loads(pagelink("update", by_id, *release, "--json", at=sqlite))
+        update = json.loads(pagelink("update", by_id, *folder, "--json", at=sqlite))
     assert (update["states"]["done"], update["states"]["waiting"]) == (1, 2)
 
 
@@ -164,6 +235,9 @@ def test_several_updates_are_told_apart_by_a_node(sqlite, tmp_path):
         pagelink("update", name, "--release", folder, "--no-wait", at=sqlite)
     for flag in ("--cancel", "--watch"):
         assert "Name a node" in pagelink("update", flag, at=sqlite, status=1)
+    for names in ((), ("shed", "barn")):
+        said = pagelink("update", "--watch", *names, at=sqlite, status=1)
+        assert "pagelink update --watch barn  # 3.0.0 for microbit" in said
     assert "3.0.0" in pagelink("update", "--cancel", "barn", at=sqlite)
     assert len(json.loads(pagelink("update", "--cancel", "--all", "--json", at=sqlite))) == 2
 

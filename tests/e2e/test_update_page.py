@@ -100,6 +100,7 @@ def test_refusals_and_a_revert_are_named(sqlite, start_gateway, page, tmp_path):
         start(good, "files of one release", "slot0.bin")
         start(damaged, "release.json is damaged")
         start(unsigned, "is unsigned")
+        start(release_folder(tmp_path, "5.0.0", mtu=32), "--mtu 36 or more")
         assert json.loads(pagelink("update", "--json", at=sqlite)) == []
         page.fill("#filter", "another")
         expect(page.locator("#nodes tr")).to_have_count(0)

@@ -41,10 +41,11 @@ def lasting_ports():
     return "--link", f"udp://127.0.0.1:{free_port()}", "--http", f"127.0.0.1:{free_port()}"
 
 
-def release_folder(parent, version="2.0.0", schema=None, **options):
+def release_folder(parent, version="2.0.0", schema=None, mtu=64, **options):
     folder = parent / f"release-{version}"
     folder.mkdir()
     for file in release(version, **options):
         (folder / file.name).write_bytes(file.data)
-    (folder / "release.json").write_text(json.dumps({"format": 1, "schema": schema}, indent=2))
+    manifest = {"format": 1, "mtu": mtu, "schema": schema}
+    (folder / "release.json").write_text(json.dumps(manifest, indent=2))
     return folder

@@ -55,11 +55,20 @@ class UpdatingNode:
         self.flash(**firmware)
 
     def flash(
-        self, version="1.0.0", board=BOARD, slot=0, has_slots=True, reports=True, build_id=bytes(4)
+        self,
+        version="1.0.0",
+        board=BOARD,
+        slot=0,
+        has_slots=True,
+        reports=True,
+        build_id=bytes(4),
+        key=KEY,
+        storage=STORAGE,
     ):
         """By wire."""
         self.version, self.board, self.slot = Version.parse(version), board, slot
         self.has_slots, self.reports, self.build_id = has_slots, reports, build_id
+        self.key, self.storage = key, storage
         self.transfer_id, self.status, self.image = _NO_TRANSFER, Status.IDLE, b""
         self.restart(ResetCause.RESET_PIN)
 
@@ -78,7 +87,7 @@ class UpdatingNode:
     @property
     def report(self):
         facts = UpdateFacts(
-            self.slot, 90_000, signer_id_of(KEY.public_key()), STORAGE, self.build_id
+            self.slot, 90_000, signer_id_of(self.key.public_key()), self.storage, self.build_id
         )
         return FirmwareReport(self.version, self.board, facts if self.has_slots else None).encode()
 

@@ -32,7 +32,7 @@ def test_a_folder_that_came_on_a_stick(tmp_path, encoding):
     assert [image.data for image in found.images] == images
     assert found.schema == Schema(b"\xfb\xff\0", "Reading")
     (folder / "RELEASE.JSON").unlink()
-    assert read_release_folder(folder) == (found.images, None)
+    assert read_release_folder(folder) == (found.images, None, None)
 
 
 def manifest_with(**changes):

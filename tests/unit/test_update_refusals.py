@@ -30,8 +30,8 @@ BAD_RELEASES = [
     (release(board="nucleo-f4"), "other_board", '"nucleo-f4", and the node is "microbit"'),
     (release(key=OTHER_KEY), "other_signer", "another key"),
     (release("0.9.9"), "older", "0.9.9, and the node runs 1.0.0"),
-    (release(storage=b"\1\2\x10LAYO"), "other_storage", r"node in forward secrecy\."),
-    (release(storage=b"\1\1\x20LAYO"), "other_storage", r"node in key length\."),
+    (release(storage=b"\1\2\x10LAYO"), "other_storage", "secrecy. Build it with --no-forward-s"),
+    (release(storage=b"\1\1\x20LAYO"), "other_storage", "length. Build it with --key-bits 128"),
     (release(storage=b"\1\1\x10LAYS"), "other_storage", r"node in flash layout\."),
     (release(size=90_000), "too_large", "room for 90,000"),
 ]

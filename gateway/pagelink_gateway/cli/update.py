@@ -2,24 +2,23 @@
 
 import asyncio
 import math
+import shlex
 from collections.abc import Sequence, Set
 from pathlib import Path
 
 import click
 
-from pagelink_protocol.images import FirmwareImage
-from pagelink_protocol.versions import Version
-
-from ..errors import UpdateRefused, UserError
+from ..errors import UnfitNode, UpdateRefused, UserError
 from ..formats.names import normal_form, printable
 from ..formats.release_folder import read_release_folder
 from ..formats.times_and_ids import format_node_id, parse_duration
-from ..model import NodeStatus, NodeUpdate, NodeUpdateState, StatusQuery, Update, UpdateState
+from ..model import NodeUpdate, NodeUpdateState, StatusQuery, Update, UpdateState
 from ..operator.interface import Operator
 from .firmware_text import MOST_NAMED, counts, fetched, grouped, listed, standing
 from .options import PATH, json_option, print_json, with_operator
 from .text import ago, print_table
 from .update_advice import advice_on, explain_refusal
+from .update_all import start_on_all
 from .update_display import display
 from .update_watch import NO_GATEWAY, Watch
 
@@ -68,11 +67,11 @@ async def command(
         update = await _chosen(operator, names)
         await _follow(operator, update, _ids_among(update, names), timeout_s, as_json=as_json)
     elif release is not None:
-        update, only = await _start(operator, names, release, as_json=as_json)
+        update, only, passed_over = await _start(operator, names, release, as_json=as_json)
         if no_wait:
-            await _leave(operator, update, as_json=as_json)
+            await _leave(operator, update, passed_over, as_json=as_json)
         else:
-            await _follow(operator, update, only, timeout_s, as_json=as_json)
+            await _follow(operator, update, only, timeout_s, passed_over, as_json=as_json)
     elif names or everyone:
         raise click.UsageError("Give --release DIR, the folder that `pagelink release` wrote.")
     else:
@@ -81,13 +80,16 @@ async def command(
 
 async def _start(
     operator: Operator, names: Sequence[str], folder: Path, *, as_json: bool
-) -> tuple[Update, Set[int] | None]:
+) -> tuple[Update, Set[int] | None, Sequence[UnfitNode]]:
     release = read_release_folder(folder)
     if not await operator.knows_updates():
         raise UserError("The gateway needs an upgrade: it knows no firmware updates.")
-    names = names or await _all_of_board(operator, release.first_image())
+    passed_over: Sequence[UnfitNode] = ()
     try:
-        started = await operator.start_update(names, release.images, release.schema)
+        if names:
+            started = await operator.start_update(names, *release)
+        else:
+            started, names, passed_over = await start_on_all(operator, release)
     except UpdateRefused as error:
         raise UserError(explain_refusal(error)) from None
     update = await operator.show_update(started.id)
@@ -96,26 +98,7 @@ async def _start(
     named = listed(ours) if len(ours) <= MOST_NAMED else f"{len(ours):,} nodes"
     others = "" if only is None else f", with {len(update.nodes) - len(only):,} named earlier"
     click.echo(printable(f"Updating {named} to {_title(update)}{others}."), err=as_json)
-    return update, only
-
-
-async def _all_of_board(operator: Operator, image: FirmwareImage) -> list[str]:
-    causes = {node.name: _unfit(node, image) for node in (await operator.status()).nodes}
-    for named, cause in grouped((name, cause) for name, cause in causes.items() if cause):
-        click.echo(printable(f"Passed over {named}. {cause}"), err=True)
-    if not (names := [name for name, cause in causes.items() if not cause]):
-        raise UserError(printable(f"There is no {image.board} that can take this release."))
-    return names
-
-
-def _unfit(node: NodeStatus, image: FirmwareImage) -> str:
-    if (runs := node.firmware) is None:
-        return "No board has been reported."
-    if runs.board != image.board:
-        return f"The board is {runs.board}, not {image.board}."
-    if Version.parse(runs.version) > image.version:
-        return f"The firmware is {runs.version}, which is newer."
-    return runs.why_not
+    return update, only, passed_over
 
 
 def _ids_among(update: Update, names: Sequence[str]) -> Set[int] | None:
@@ -135,9 +118,11 @@ def _title(update: Update) -> str:
     return f"{update.version} for {update.board}"
 
 
-async def _leave(operator: Operator, update: Update, *, as_json: bool) -> None:
+async def _leave(
+    operator: Operator, update: Update, passed_over: Sequence[UnfitNode], *, as_json: bool
+) -> None:
     if as_json:
-        print_json(update)
+        print_json(update, passed_over=passed_over)
     else:
         click.echo("It has finished." if update.finished else _GOES_ON)
     if not update.finished and not (await operator.status(StatusQuery(limit=0))).gateways:
@@ -145,7 +130,13 @@ async def _leave(operator: Operator, update: Update, *, as_json: bool) -> None:
 
 
 async def _follow(
-    operator: Operator, update: Update, only: Set[int] | None, timeout_s: float, *, as_json: bool
+    operator: Operator,
+    update: Update,
+    only: Set[int] | None,
+    timeout_s: float,
+    passed_over: Sequence[UnfitNode] = (),
+    *,
+    as_json: bool,
 ) -> None:
     try:
         with display(err=as_json) as shown:
@@ -156,7 +147,7 @@ async def _follow(
         raise
     parts = _parts(update, only)
     if as_json:
-        print_json(update)
+        print_json(update, passed_over=passed_over)
     else:
         for named, text in grouped((part.node, _result(part)) for part in parts):
             click.echo(printable(f"{named}: {text}."))
@@ -166,6 +157,9 @@ async def _follow(
         ending = _ENDINGS.get(update.state, "failed")
         share = f"{len(failed):,} of {len(parts):,} node{'s' * (len(parts) > 1)}"
         summary = f"The update {ending}: {share} did not confirm {update.version}."
+        if update.state is UpdateState.HALTED and all(p.code != update.code for p in failed):
+            summary += printable(f" The cause was {update.reason}")
+            failed += [part for part in update.nodes if part.code == update.code]
         raise UserError("\n".join([summary, *advice_on(failed)]))
 
 
@@ -198,8 +192,19 @@ async def _chosen(operator: Operator, names: Sequence[str]) -> Update:
     if not ids:
         raise UserError(_NONE)
     if len(ids) > 1:
-        raise UserError(f"That is {len(ids)} updates. Name a node of the one that you mean.")
+        found = "Those nodes are in {} updates." if names else "{} updates are under way."
+        hints = [await _how_to_watch(operator, each) for each in sorted(ids)[:MOST_NAMED]]
+        advice = "Name a node of the one to watch, as in:"
+        raise UserError("\n".join([f"{found.format(len(ids))} {advice}", *filter(None, hints)]))
     return await operator.show_update(ids.pop())
+
+
+async def _how_to_watch(operator: Operator, update_id: int) -> str | None:
+    update = await operator.show_update(update_id)
+    # A node that has finished may be in a later update by now.
+    if (part := min(update.nodes, key=lambda part: part.finished, default=None)) is None:
+        return None
+    return printable(f"  pagelink update --watch {shlex.quote(part.node)}  # {_title(update)}")
 
 
 async def _cancel(

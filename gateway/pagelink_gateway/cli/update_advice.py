@@ -18,8 +18,8 @@ _ADVICE = {
     "older": "To go back, release the old program under a higher --version.",
     "too_large": "Make the program smaller.",
     "flash_failed": "Check the node's supply and try again. If it recurs, its flash is worn out.",
-    "unheard": "The node is back on its old firmware. Check that the release has the node's radio "
-    "and bit rate, and that the gateway stayed up.",
+    "unheard": "The node is back on its old firmware. Check that the release has the node's radio, "
+    "bit rate and MTU, and that the gateway stayed up.",
     "power_failed": "Check the node's supply or battery, and start the update again.",
     "silent": "Check the node's power and link. `pagelink status` then shows what it runs.",
     "cancelled": "To go on from where it stopped, start the update again.",

@@ -46,6 +46,7 @@ class UpdateRequest:
     nodes: tuple[str, ...]
     images: tuple[ImageFile, ...]
     schema: Schema | None = None
+    mtu: int | None = None
 
 
 @dataclass(frozen=True)

@@ -22,7 +22,8 @@ _WANTED = "Give the folder that `pagelink release --output` wrote."
 
 class ReleaseFiles(NamedTuple):
     images: tuple[ImageFile, ...]
-    schema: Schema | None
+    schema: Schema | None = None
+    mtu: int | None = None
 
     def first_image(self) -> FirmwareImage:
         first = self.images[0]
@@ -44,7 +45,9 @@ def read_release_folder(folder: Path) -> ReleaseFiles:
             f"{IMAGES_PER_RELEASE}. Keep each release in a folder of its own."
         )
     manifest = next((file for file in files if file.name.lower() == _MANIFEST), None)
-    return ReleaseFiles(tuple(map(_image, images)), _schema(manifest) if manifest else None)
+    return ReleaseFiles(
+        tuple(map(_image, images)), *(_schema_and_mtu(manifest) if manifest else ())
+    )
 
 
 def _visible_files(folder: Path) -> list[Path]:
@@ -65,14 +68,14 @@ def _image(file: Path) -> ImageFile:
     return ImageFile(printable(file.name), read_bytes(file, "an image", MAX_IMAGE_BYTES))
 
 
-def _schema(file: Path) -> Schema | None:
+def _schema_and_mtu(file: Path) -> tuple[Schema | None, int | None]:
     text = as_text(read_bytes(file, "a release's description", _MAX_MANIFEST_BYTES), file)
     try:
-        match json.loads(text):
+        match manifest := json.loads(text):
             case {"format": int(later)} if later > _MANIFEST_FORMAT:
                 raise UserError(f"{file} has format {later}, which needs a newer pagelink.")
             case {"schema": None}:
-                return None
+                return None, _mtu(manifest)
             case {
                 "schema": {
                     "descriptors": str(descriptors),
@@ -81,10 +84,14 @@ def _schema(file: Path) -> Schema | None:
                 }
             }:
                 compiled = base64.b64decode(descriptors, validate=True)
-                return Schema(compiled, reading_type, command_type)
+                return Schema(compiled, reading_type, command_type), _mtu(manifest)
         fault = 'its "schema" is missing or incomplete'
     except json.JSONDecodeError as error:
         fault = f"it is not JSON, at line {error.lineno}"
     except (ValueError, RecursionError):
         fault = 'its "schema" cannot be decoded'
     raise UserError(f"{file} is damaged: {fault}. Copy the release again.")
+
+
+def _mtu(manifest: dict[str, object]) -> int | None:
+    return mtu if type(mtu := manifest.get("mtu")) is int else None

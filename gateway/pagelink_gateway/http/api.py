@@ -234,7 +234,9 @@ class Api:
     async def _start_update(self, request: web.Request) -> web.StreamResponse:
         async with self._one_update_at_a_time:
             asked = parse(UpdateRequest, await self._bodies.read(request, _UPDATE_BYTES))
-            update = await self._operator.start_update(asked.nodes, asked.images, asked.schema)
+            update = await self._operator.start_update(
+                asked.nodes, asked.images, asked.schema, asked.mtu
+            )
         return await self._reply(request, update, 202)
 
     async def _list_updates(self, request: web.Request) -> web.StreamResponse:

@@ -10,6 +10,7 @@ from aiohttp import web
 from aiohttp.typedefs import Handler, Middleware
 
 from ..errors import NotFound, StoreError, UpdateRefused, UserError
+from ..formats.json_form import to_json
 
 _HEADERS = {
     "Cache-Control": "no-store",
@@ -40,7 +41,8 @@ def guard(token: str, open_paths: Container[str]) -> Middleware:
         try:
             return await handler(request)
         except UpdateRefused as error:
-            return web.json_response({"error": str(error), "code": error.code}, status=400)
+            body = {"error": str(error), "code": error.code, "nodes": to_json(error.nodes)}
+            return web.json_response(body, status=400)
         except UserError as error:
             return _error(_STATUS.get(type(error), 400), str(error))
         except web.HTTPException as error:

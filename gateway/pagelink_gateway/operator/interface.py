@@ -155,14 +155,19 @@ class Operator(ABC):
         return False
 
     async def start_update(
-        self, names: Sequence[str], images: Sequence[ImageFile], schema: Schema | None = None
+        self,
+        names: Sequence[str],
+        images: Sequence[ImageFile],
+        schema: Schema | None = None,
+        mtu: int | None = None,
     ) -> Update:
         """Stores an update of these nodes to a release, which is a signed image for each slot.
 
         Raises `UpdateRefused`, and stores nothing, if a file or a node is unfit. A node that has
         not reported is checked when it does, and one that runs this version counts as done. If an
         update to this release has not finished, the nodes join it, and it runs again if it was
-        stopped. `schema` becomes a node's schema once the node runs the release.
+        stopped. `schema` becomes a node's schema once the node runs the release. `mtu` is the
+        release's, if it is known: a node whose key needs a larger one is unfit.
         """
         raise NotImplementedError
 

@@ -178,7 +178,11 @@ class LocalOperator(Operator):
         return True
 
     async def start_update(
-        self, names: Sequence[str], images: Sequence[ImageFile], schema: Schema | None = None
+        self,
+        names: Sequence[str],
+        images: Sequence[ImageFile],
+        schema: Schema | None = None,
+        mtu: int | None = None,
     ) -> Update:
         check_update_names(names)
         release = await asyncio.to_thread(releases.read_release, images)
@@ -186,7 +190,7 @@ class LocalOperator(Operator):
             await asyncio.to_thread(check_schema, schema)
         update_id = await self._writer.write(
             lambda db, books: update_start.start(
-                db, books, names, *release, schema, clock.now().wall
+                db, books, names, *release, schema, clock.now().wall, mtu
             )
         )
         return await self.show_update(update_id)

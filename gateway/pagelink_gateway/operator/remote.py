@@ -1,5 +1,6 @@
 """The operator's calls, made on a running gateway through its HTTP API."""
 
+import asyncio
 import io
 import json
 import ssl
@@ -14,7 +15,7 @@ from yarl import URL
 
 from pagelink_protocol.identity import Identity
 
-from ..errors import NotFound, StoreError, UpdateRefused, UserError
+from ..errors import NotFound, StoreError, UnfitNode, UpdateRefused, UserError
 from ..formats.json_form import (
     RECEIPT_HEADER,
     BackupReceipt,
@@ -47,6 +48,8 @@ from .interface import COMMAND_LIFETIME_S, Operator, check_image_limits, check_u
 
 T = TypeVar("T")
 _TIMEOUT = aiohttp.ClientTimeout(connect=10, sock_read=600)
+_REFUSAL_BYTES = 16 << 20
+"""Room for a reason for each node of the largest update."""
 _ERRORS = {404: NotFound, 503: StoreError}
 
 
@@ -121,12 +124,16 @@ class RemoteOperator(Operator):
         return await self._has("updates")
 
     async def start_update(
-        self, names: Sequence[str], images: Sequence[ImageFile], schema: Schema | None = None
+        self,
+        names: Sequence[str],
+        images: Sequence[ImageFile],
+        schema: Schema | None = None,
+        mtu: int | None = None,
     ) -> Update:
         check_update_names(names)
         check_image_limits(images)
         await self._require_updates()
-        asked = json.dumps(to_json(UpdateRequest(tuple(names), tuple(images), schema)))
+        asked = json.dumps(to_json(UpdateRequest(tuple(names), tuple(images), schema, mtu)))
         return await self._call(Update, "POST", "updates", io.BytesIO(asked.encode()))
 
     async def list_updates(self) -> list[Update]:
@@ -274,13 +281,24 @@ class RemoteOperator(Operator):
 
     async def _refusal(self, response: aiohttp.ClientResponse) -> UserError:
         try:
-            body = json.loads(await response.content.read(16_384))
+            body = json.loads(await _read_up_to(response, _REFUSAL_BYTES))
             cause = str(body["error"])
+            unfit = [
+                UnfitNode(*(printable(str(each[key])) for key in ("node", "code", "reason")))
+                for each in body.get("nodes", ())
+            ]
         except (ValueError, KeyError, TypeError):
             return UserError(f"{self.url} answered {response.status}. Is it a pagelink gateway?")
         if "code" in body:
-            return UpdateRefused(printable(cause), printable(str(body["code"])))
+            return UpdateRefused(printable(cause), printable(str(body["code"])), unfit)
         return _ERRORS.get(response.status, UserError)(printable(cause))
+
+
+async def _read_up_to(response: aiohttp.ClientResponse, limit: int) -> bytes:
+    try:
+        return await response.content.readexactly(limit)
+    except asyncio.IncompleteReadError as ended:
+        return ended.partial
 
 
 def _new_node(node: NewNode) -> dict[str, object]:

@@ -14,6 +14,7 @@ from pagelink_protocol.firmware_messages import (
     UpdateStatus,
 )
 from pagelink_protocol.images import BadImageError, FirmwareImage
+from pagelink_protocol.room import SMALLEST_MTU_FOR_FULL_TAG
 from pagelink_protocol.versions import Version
 
 from ..errors import UpdateRefused
@@ -25,6 +26,7 @@ from .update_reasons import Reason
 
 BOARDS_WITH_SLOTS = frozenset({"microbit", "nrf52840-dk", "nucleo-f4"})
 _STORAGE_LENGTH = 7
+_FORWARD_SECRET_IDENTITY = 2
 _STORAGE_PARTS = {
     "storage format": slice(0, 1),
     "forward secrecy": slice(1, 2),
@@ -128,12 +130,34 @@ def why_unfit(release: Release, report: FirmwareReport | None) -> Reason | None:
         return Reason(
             "other_storage",
             f"The release is for other storage: it differs from the node in {' and '.join(odd)}. "
-            "Build it with the options that the node was flashed with.",
+            f"Build it with {_options_for(facts.storage, odd)}.",
         )
     if (length := release.bytes_for(report)) > facts.room:
         sizes = f"it has {length:,} bytes, and the node has room for {facts.room:,}"
         return Reason("too_large", f"The image is too large: {sizes}.")
     return None
+
+
+def why_mtu_unfit(mtu: int | None, tag_length: int) -> Reason | None:
+    """The node cannot tell: it would install the release, and then fail to connect."""
+    if mtu is None or mtu >= SMALLEST_MTU_FOR_FULL_TAG or tag_length == 12:
+        return None
+    return Reason(
+        "mtu_too_small",
+        f"The release has an MTU of {mtu}, which is too small for the node's {tag_length}-byte "
+        f"tag. Build it with --mtu {SMALLEST_MTU_FOR_FULL_TAG} or more.",
+    )
+
+
+def _options_for(storage: bytes, odd_parts: Sequence[str]) -> str:
+    is_forward_secret = storage[1] == _FORWARD_SECRET_IDENTITY
+    options = {
+        "storage format": "the version of pagelink that flashed the node",
+        "forward secrecy": "--forward-secret" if is_forward_secret else "--no-forward-secret",
+        "key length": f"--key-bits {8 * storage[2]}",
+        "flash layout": "the partitions that the node was flashed with",
+    }
+    return " and ".join(options[part] for part in odd_parts)
 
 
 def _read_image(file: ImageFile) -> FirmwareImage:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from pagelink_protocol.firmware_messages import FirmwareReport
 
-from ..errors import UpdateRefused
+from ..errors import UnfitNode, UpdateRefused
 from ..formats.names import quoted
 from ..model import NodeUpdateState, Schema
 from . import keys, nodes, update_states
@@ -13,12 +13,12 @@ from . import update_reasons as reasons
 from .database import Bookkeeping, Database, Row
 from .firmware_reports import decoded
 from .payload_formats import put_schema
-from .releases import Release, why_unfit
+from .releases import Release, why_mtu_unfit, why_unfit
 from .update_reasons import Reason
 
 _NAMED_IN_A_REFUSAL = 5
 _CANDIDATES = f"""
-    SELECT n.node_id, n.name, k.one_way, k.schema_id, f.report,
+    SELECT n.node_id, n.name, k.one_way, k.tag_length, k.schema_id, f.report,
         f.stream = n.stream OR LENGTH(f.report) = 0, f.update_id, p.state, p.code
     FROM nodes n {keys.JOIN_KEY_IN_USE}
     LEFT JOIN firmware f ON f.node_id = n.node_id
@@ -40,6 +40,7 @@ class _Candidate(NamedTuple):
     node_id: int
     name: str
     one_way: int
+    tag_length: int
     schema_id: str | None
     stored_report: bytes | None
     report_is_present: bool | None
@@ -73,11 +74,12 @@ def start(
     images: Sequence[bytes],
     schema: Schema | None,
     now: float,
+    mtu: int | None = None,
 ) -> int:
     """Returns the update's id."""
     candidates = list(map(_Candidate._make, db.rows_among(_CANDIDATES, nodes.find_all(db, names))))
     joined = db.value("SELECT id FROM updates WHERE ended IS NULL AND digest = ?", release.digest)
-    _refuse_unfit(candidates, release, joined)
+    _refuse_unfit(candidates, release, mtu, joined)
     books.update_revision += 1
     update_id = joined or _create(db, books, release, now)
     _run(db, books, update_id, images)
@@ -101,13 +103,19 @@ def start(
     return update_id
 
 
-def _refuse_unfit(candidates: Sequence[_Candidate], release: Release, joined: int | None) -> None:
-    found = ((node.name, _why_not(node, release, joined)) for node in candidates)
+def _refuse_unfit(
+    candidates: Sequence[_Candidate], release: Release, mtu: int | None, joined: int | None
+) -> None:
+    found = (
+        (node.name, _why_not(node, release, joined) or why_mtu_unfit(mtu, node.tag_length))
+        for node in candidates
+    )
     if unfit := sorted((name, reason) for name, reason in found if reason is not None):
         lines = [f"{quoted(name)}: {reason.text}" for name, reason in unfit[:_NAMED_IN_A_REFUSAL]]
         if len(unfit) > _NAMED_IN_A_REFUSAL:
             lines.append(f"In all, {len(unfit):,} nodes cannot take this release.")
-        raise UpdateRefused(" ".join(lines), unfit[0][1].code)
+        every = [UnfitNode(name, *reason) for name, reason in unfit]
+        raise UpdateRefused(" ".join(lines), every[0].code, every)
 
 
 def _why_not(node: _Candidate, release: Release, joined: int | None) -> Reason | None:

@@ -7,6 +7,7 @@ from pagelink_gateway.model import FirmwareLabel, NewKey, Schema
 from pagelink_gateway.payloads.schemas import compile_schema
 from pagelink_protocol.channels import encode_description
 from pagelink_protocol.identity import IDENTITY_LENGTH, Identity, Mode
+from pagelink_protocol.room import SMALLEST_MTU_FOR_FULL_TAG
 from pagelink_tools.build import Firmware
 from pagelink_tools.flash_tables import flash_tables
 from pagelink_tools.provision.channel_table import declared_channels
@@ -14,7 +15,6 @@ from pagelink_tools.provision.image import Image
 from pagelink_tools.provision.policy import check_match
 
 INITIALISER_FAILED = b"pagelink counter failed\n"
-_SMALLEST_MTU_FOR_FULL_TAG = 36
 _IDENTITY = "pl_identity_image"
 
 
@@ -60,9 +60,9 @@ def key_for(
 
 
 def tag_length_for(mtu: int, asked: int | None) -> int:
-    if mtu < _SMALLEST_MTU_FOR_FULL_TAG and asked == 16:
+    if mtu < SMALLEST_MTU_FOR_FULL_TAG and asked == 16:
         raise UserError(f"An MTU of {mtu} needs a node with --tag-length 12.")
-    return asked or (12 if mtu < _SMALLEST_MTU_FOR_FULL_TAG else 16)
+    return asked or (12 if mtu < SMALLEST_MTU_FOR_FULL_TAG else 16)
 
 
 def schema_of(firmware: Firmware, types: tuple[str | None, str | None]) -> Schema | None:

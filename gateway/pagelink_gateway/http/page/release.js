@@ -17,14 +17,14 @@ async function bytesOf(file, limit) {
   }
 }
 
-/** @param {File} manifest @returns {Promise<Schema | null>} */
-async function schemaIn(manifest) {
+/** @param {File} manifest @returns {Promise<{schema: Schema | null, mtu?: number}>} */
+async function schemaAndMtuIn(manifest) {
   const text = new TextDecoder().decode(await bytesOf(manifest, MAX_MANIFEST_BYTES));
   try {
-    const {schema} = JSON.parse(text);
-    if (schema === null) return null;
+    const {schema, mtu} = JSON.parse(text);
+    if (schema === null) return {schema, mtu};
     const descriptors = hex(Uint8Array.from(atob(schema.descriptors), (letter) => letter.charCodeAt(0)));
-    return {descriptors, reading_type: schema.reading_type, command_type: schema.command_type};
+    return {schema: {descriptors, reading_type: schema.reading_type, command_type: schema.command_type}, mtu};
   } catch {
     throw new Error(`${manifest.name} is damaged. Copy the release again.`);
   }
@@ -40,5 +40,5 @@ export async function readRelease(chosen) {
     throw new Error("Choose the files of one release together: slot0.bin, slot1.bin and release.json.");
   }
   const images = binaries.map(async (file) => ({name: file.name, data: hex(await bytesOf(file, MAX_IMAGE_BYTES))}));
-  return {images: await Promise.all(images), schema: manifests.length ? await schemaIn(manifests[0]) : null};
+  return {images: await Promise.all(images), ...(manifests.length ? await schemaAndMtuIn(manifests[0]) : {})};
 }
