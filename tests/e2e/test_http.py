@@ -221,6 +221,19 @@ def test_the_page_after_a_reflash_with_another_unit(sqlite, start_gateway, page)
     expect(page.locator("#counts")).to_contain_text("2 readings · 0 or more lost · 1 reboot ·")
 
 
+def test_the_page_marks_the_channels_of_earlier_firmware(sqlite, start_gateway, page):
+    gateway = start_gateway(sqlite, *SERVE)
+    identity = add_node(sqlite, "gauge")
+    for boot, name in enumerate(("rain", "snow")):
+        channels = [Channel(name, "mm")]
+        with LiveNode(identity, gateway.address("udp"), channels, counter=1000 * boot) as node:
+            node.report({0: 5})
+    page.goto(gateway.url)
+    sign_in(page, TOKEN)
+    expect(page.locator("figcaption")).to_have_text(["rain: 5 mm (earlier firmware)", "snow: 5 mm"])
+    assert "rain" not in pagelink("status", "--json", at=sqlite)
+
+
 def test_the_page_with_a_total_a_choice_an_event_and_an_unknown_value(sqlite, start_gateway, page):
     gateway = start_gateway(sqlite, *SERVE)
     with LiveNode(add_node(sqlite, "shed"), gateway.address("udp"), kinds.CHANNELS) as node:

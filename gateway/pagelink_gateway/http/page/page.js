@@ -88,8 +88,8 @@ function showLinks(status) {
       link.up ? cell("up", "good") : cell(`down: ${link.detail}`, "bad"), cell(strays(link.url), "quiet")))));
 }
 
-/** @param {Reading[]} readings */
-function showPlots(readings) {
+/** @param {Reading[]} readings @param {NodeDetail} node */
+function showPlots(readings, node) {
   /** @type {Map<string, {name: string, points: Point[], latest: string, broken: boolean}>} */
   const series = new Map();
   for (const reading of readings.sort((a, b) => Date.parse(a.time) - Date.parse(b.time))) {
@@ -107,8 +107,10 @@ function showPlots(readings) {
       series.set(key, {name, points, latest: spelled(reading, name), broken: false});
     }
   }
+  const present = new Set([...node.channels, ...node.fields].map(({name}) => name));
+  const origin = (/** @type {string} */ name) => present.has(name) ? "" : " (earlier firmware)";
   byId("plots").replaceChildren(...[...series.values()].map(({name, points, latest}) =>
-    element("figure", "", element("figcaption", "", `${name}: ${latest}`), plot(points, name))));
+    element("figure", "", element("figcaption", "", `${name}: ${latest}${origin(name)}`), plot(points, name))));
 }
 
 /** @param {Channel | null} channel */
@@ -156,7 +158,7 @@ async function showDetail(status) {
   byId("warnings").replaceChildren(...status.warnings.map((text) => element("li", "", text)));
   setText(byId("firmware"), aboutFirmware(status.firmware));
   // A reading whose time is only a range has no place on a time axis, and a backlog can come late.
-  showPlots(readings.filter((reading) => !reading.earliest).sort((a, b) => a.time.localeCompare(b.time)));
+  showPlots(readings.filter((reading) => !reading.earliest).sort((a, b) => a.time.localeCompare(b.time)), node);
   offerCommands(node, status.one_way);
 }
 

@@ -22,6 +22,7 @@ export interface Channel {
 export interface NodeDetail {
   node_id: string;
   channels: Channel[];
+  fields: Channel[];
   controls: Channel[];
   command_type: string | null;
 }
