@@ -40,7 +40,8 @@ def files(folder):
 
 def test_imgtool_accepts_a_release_whether_it_is_signed_here_or_elsewhere(key, tmp_path):
     here, elsewhere = tmp_path / "new/here", tmp_path / "else where"
-    said = pagelink(*RELEASE, "--signing-key", key, "--output", here)
+    said = pagelink(*RELEASE, "--signing-key", key, "--output", here, errors=True)
+    assert said.startswith("Building for the ")
     assert f"pagelink update NAME --release {here}" in said
     assert "forward-secret" in said
     assert files(here).keys() == {"slot0.bin", "slot1.bin", "release.json"}

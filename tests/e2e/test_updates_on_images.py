@@ -150,6 +150,16 @@ def test_a_node_that_cannot_be_updated_says_so(arguments, cause, desk):
     assert "cannot be updated over the link" in said
 
 
+def test_sim_says_what_the_releases_of_a_plain_node_need(desk):
+    pagelink("node", "add", "shed", at=desk.store)
+    options = PROGRAM, "--board", "microbit", "--signing-key", desk.signing_key
+    with desk.running("shed", *options) as log:
+        building, needs, *_ = log.read_text().splitlines()
+    assert building.startswith("Building for the ")
+    assert needs.startswith("shed takes later releases")
+    assert needs.endswith("built with --no-forward-secret.")
+
+
 def test_a_nucleo_with_a_bootloader_says_that_it_needs_renode(monkeypatch):
     monkeypatch.setattr("sys.prefix", "/nowhere")
     monkeypatch.setenv("PATH", "/nowhere")

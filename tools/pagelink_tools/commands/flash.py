@@ -17,7 +17,6 @@ from pagelink_gateway.formats.names import check_node_name
 from pagelink_gateway.model import NewKey
 from pagelink_gateway.operator.interface import Operator
 from pagelink_protocol.identity import Identity, Mode
-from pagelink_protocol.images import signer_id_of
 from pagelink_tools import boards
 from pagelink_tools.build import Firmware, check_can_be_updated, check_can_exchange
 from pagelink_tools.commands.firmware_options import application, firmware_options, warn_of_build
@@ -31,7 +30,7 @@ from pagelink_tools.flash.choosing import Standing, build_for, read_release
 from pagelink_tools.provision import policy
 from pagelink_tools.provision.identity import key_for
 from pagelink_tools.provision.sketch import one_way_sketch
-from pagelink_tools.release import Release
+from pagelink_tools.release import Release, summary
 from pagelink_tools.release.building import release_of
 from pagelink_tools.release.installing import key_for_release
 
@@ -175,7 +174,7 @@ def command(
         else _enrol(flashing, target, name, key, wait)
     )
     if isinstance(program, Release):
-        _say_how_to_update(program)
+        click.echo(f"It has version {program.version}, and takes {summary.successors(program)}.")
     if facts.radio:
         click.echo(f"{name or 'The node'} is flashed. The gateway hears it through a radio-bridge.")
         return
@@ -207,17 +206,6 @@ async def _enrol(flashing: "Flashing", target: Target, name: str, key: NewKey, w
         if identity.forward_secret:
             click.echo("The key is forward-secret.")
         await _install(flashing, identity, wait, operator)
-
-
-def _say_how_to_update(release: Release) -> None:
-    assert release.public_key is not None
-    manifest = release.manifest
-    needs = "--forward-secret" if manifest.forward_secret else "--no-forward-secret"
-    needs += f" --key-bits {manifest.key_bits}" * (manifest.key_bits != 128)
-    click.echo(
-        f"It has version {release.version}, and takes later releases of the signer "
-        f"{signer_id_of(release.public_key).hex()} that are built with {needs}."
-    )
 
 
 def _supplied(file: str, one_way: bool) -> Identity:

@@ -46,6 +46,7 @@ def command(
         raise click.UsageError("Give either --signing-key PEM or --unsigned.")
     folders.check_free(output, board, version)
     app, types = application(folder, example), (reading_type, command_type)
+    click.echo(f"Building for the {preset.title}.", err=True)
     release = build_release(preset, app, version, types=types, **settings)
     warn_of_build(release.firmwares[0], None, reading_type)
     if signing_key:

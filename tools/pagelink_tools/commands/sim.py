@@ -34,7 +34,7 @@ from pagelink_tools.flash.choosing import check_takes_key, read_release
 from pagelink_tools.provision import policy
 from pagelink_tools.provision.identity import key_for
 from pagelink_tools.provision.image import Image
-from pagelink_tools.release import Release, build_release
+from pagelink_tools.release import Release, build_release, summary
 from pagelink_tools.release.installing import key_for_release
 
 if TYPE_CHECKING:
@@ -133,6 +133,8 @@ def command(
     stop = threading.Event()
     with ExitStack() as stack:
         file = stack.enter_context(MemoriesFile(memories, preset)) if memories else None
+        if node is not None:
+            click.echo(f"Building for the {preset.title}.", err=True)
         if node is None:
             machine: Machine = _avr(preset, None, rest, file)
         elif sketch:
@@ -231,6 +233,8 @@ async def _flashed(
             identity = await operator.add_key(name, key)
         elif key.schema is not None:
             await operator.set_schema(name, key.schema)
+    if isinstance(program, Release):
+        click.echo(f"{name} takes {summary.successors(program)}.")
     if bridge is not None:
         return radio_site(program, bridge, [identity], secrets.randbits(64))
     if file and isinstance(program, Release) and not file.install(program, identity):
@@ -242,7 +246,7 @@ async def _flashed(
 def _built(
     board: Board, app: Path | str, signing_key: Ed25519PrivateKey | None, settings: dict[str, Any]
 ) -> Firmware | Release:
-    """With a signing key it has the defaults of `pagelink release`, so that a release fits it."""
+    """With a signing key, a new node has the defaults of `pagelink release`."""
     if signing_key:
         release = build_release(board, app, **settings).signed(signing_key)
         warn_of_long_readings(release.firmwares[0])

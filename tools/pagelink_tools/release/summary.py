@@ -1,4 +1,4 @@
-"""What a release is, in the lines that `release` and `sign` print."""
+"""What a release is, in the lines that the commands print."""
 
 import shlex
 from collections.abc import Iterator
@@ -24,6 +24,16 @@ def contents(release: Release) -> Iterator[str]:
             f"at {image.address:#x}, digest {image.digest[:_SHOWN_DIGEST_BYTES].hex()}"
         )
     yield f"Signer   {signer_id_of(release.public_key).hex() if release.public_key else 'none yet'}"
+
+
+def successors(release: Release) -> str:
+    """What a node that is flashed with it can be updated to."""
+    assert release.public_key is not None
+    manifest = release.manifest
+    needs = "--forward-secret" if manifest.forward_secret else "--no-forward-secret"
+    needs += f" --key-bits {manifest.key_bits}" * (manifest.key_bits != 128)
+    signer = signer_id_of(release.public_key).hex()
+    return f"later releases of the signer {signer} that are built with {needs}"
 
 
 def outcome(release: Release, folder: Path) -> Iterator[str]:
