@@ -38,7 +38,6 @@ from support.scripted_gateway import ScriptedGateway, Wire, identity_for
 
 campaign = pytest.mark.campaign
 CAUSE, CODE = 0, 1
-SCB_SCR = 0xE000ED10
 BALLAST = """
 #include <pagelink/node.h>
 static const uint8_t ballast[%d] = {1};
@@ -87,7 +86,6 @@ def test_either_slot_runs_and_a_confirmed_sleeper_outlives_the_watchdog(board):
         chip.run(9)
         assert chip.handover.on_trial, "it has been reset"
         chip.machine.reset()
-        chip.machine.monitor(f"sysbus WriteDoubleWord {SCB_SCR} 0")  # Renode's reset leaves it
         assert chip.start("-.")[3:] == (1, False, False, ResetCause.RESET_PIN)
         assert kinds(chip, 1)[2:] == [TRIED, CONFIRMED, FIRM]
 

@@ -20,7 +20,7 @@ def before_write(chip, name, hook, subrange=None):
 class Resets:
     """A reset that neither the host nor the core has asked for is the watchdog's."""
 
-    VTOR, AIRCR, KEY, SYSRESETREQ = 0xD08, 0xD0C, 0x05FA, 4
+    VTOR, AIRCR, SCR, KEY, SYSRESETREQ = 0xD08, 0xD0C, 0xD10, 0x05FA, 4
     has_vtor = True
 
     def __init__(self, chip):
@@ -39,6 +39,8 @@ class Resets:
     def happened(self, _):
         cause, self.coming = self.coming, WATCHDOG
         self.flags = self.FLAGS[cause] | (0 if cause == POWER else self.flags)
+        # Renode leaves SLEEPDEEP set, so a chip that was reset in its sleep would get no tick.
+        self.chip.machine["sysbus.nvic"].WriteDoubleWord(self.SCR, 0)
         self.after(cause)
 
     def after(self, cause):
