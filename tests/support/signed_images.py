@@ -58,7 +58,7 @@ def remade(image, version=SECOND, *, fault=None, growth=0, **changes):
         assert program.count(b"fault=-") == 1
         program = program.replace(b"fault=-", b"fault=" + FAULTS[fault])
     facts = {"address": image.address, "board": image.board, "storage": image.storage} | changes
-    return FirmwareImage.unsigned(program, version=version, **facts)
+    return FirmwareImage.unsigned(program, version=version, build_id=image.build_id, **facts)
 
 
 def rereleased(release, version=SECOND, fault=None):
