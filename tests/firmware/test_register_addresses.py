@@ -33,7 +33,7 @@ PERIPHERALS_NAMED_OTHERWISE = {
     "C_ADC": "ADC",
     "SystemControl": "SCB",
 }
-NOT_ADDRESSES = {"FASTEST", "KEY_1", "NOTE_MARK"}
+NOT_ADDRESSES = {"FASTEST", "KEY_1", "LOSSES_MARK", "NOTE_MARK"}
 # The package has the nRF52832's file, and the nRF52840 has its registers in the same places.
 ONLY_IN_THE_NRF52840 = {"APPROTECT_DISABLE": 0x40000558}
 COMPILED_ONLY_FOR_THE_NRF51 = {"TWI_POWER"}
