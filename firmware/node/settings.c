@@ -54,9 +54,6 @@ const pl_settings *pl_endpoint_settings(const pl_node_setup *setup) {
         .trial_s = PL_TRIAL_S,
 #endif
     };
-#if PL_FIRMWARE_REPORT && defined PL_BOARD_KNOWS_RESET_CAUSE
-    settings.reset_cause = pl_board_reset_cause();
-#endif
 #if PL_UPDATES
     settings.updater = pl_node_open_updater();
     pl_updater_write_report(settings.updater, report);
@@ -76,5 +73,9 @@ const pl_settings *pl_endpoint_settings(const pl_node_setup *setup) {
         settings.on_command = setup->on_command;
         settings.describe = setup->describe;
     }
+#if PL_FIRMWARE_REPORT && defined PL_BOARD_KNOWS_RESET_CAUSE
+    /* Last, since a register's write before `setup` is read makes avr-gcc copy that twice. */
+    settings.reset_cause = pl_board_reset_cause();
+#endif
     return &settings;
 }
