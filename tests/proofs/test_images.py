@@ -140,6 +140,6 @@ def test_a_frozen_sample_is_read_by_python_and_booted_by_c(folder):
         node.put(node.trailer_at(1), trailer)
         assert node.boot() == Started(1)
         assert node.update == (bytes.fromhex(wanted["transfer_id"]), Status.CONFIRMED, len(data))
-        facts = (1, chip.room, image.signer_id, image.storage)
+        facts = (1, chip.room, image.signer_id, image.storage, image.build_id)
         assert node.report() == (image.version, chip.board, facts)
         assert node.operations == 0
