@@ -6,16 +6,18 @@ from contextlib import contextmanager
 
 import pytest
 
+from pagelink_protocol.slots import SIGNER_BLOCK_AT
 from pagelink_tools import boards
 from pagelink_tools.build import build_firmware
 from pagelink_tools.paths import firmware_dir
 from pagelink_tools.provision.identity import personalise
+from pagelink_tools.release import first_image
 from pagelink_tools.sim.machines import avr_machine
 from pagelink_tools.sim.memories import MemoriesFile
 from pagelink_tools.sim.nodes import node_machine
 from support.processes import ROOT, background, eventually, pagelink, status, stored
 from support.scripted_gateway import ScriptedGateway, Wire, identity_for
-from support.signed_images import SECOND, CarelessGateway, first_release
+from support.signed_images import KEY, SECOND, CarelessGateway, first_release, remade
 
 FROZEN = ROOT / "tests/proofs/frozen-memories/1/uno.memories"
 UNO = boards.load("uno")
@@ -163,11 +165,17 @@ def test_qemu_outlives_the_thread_that_cut_its_power_so_that_memories_can_be_sav
 
 
 def test_a_frozen_board_with_a_bootloader_runs_the_image_that_it_was_updated_to(file):
+    """The sample's programs are erased, since they held third-party code. Fresh builds fill in."""
     shutil.copy(FROZEN.with_name("updated-microbit.memories"), file)
     release, gateway = first_release("microbit"), CarelessGateway(identity_for())
     with MemoriesFile(file, boards.load("microbit")) as memories:
         memories.fit_layout(release.manifest.layout)
         kept = memories.contents()
+    flash = bytearray(kept["flash"])
+    flash[:SIGNER_BLOCK_AT] = first_image(release, gateway.identity).data[:SIGNER_BLOCK_AT]
+    for image in release.images[0], remade(release.images[1]).signed(KEY):
+        flash[image.address : image.address + len(image.data)] = image.data
+    kept["flash"] = bytes(flash)
     with Wire(node_machine(release, gateway.identity, kept=kept), gateway) as wire:
         wire.run_until(lambda: gateway.report and gateway.readings)
     assert (gateway.report.version, gateway.report.update_facts.running_slot) == (SECOND, 1)
