@@ -45,8 +45,12 @@ def test_the_tutorial_leads_from_a_sensor_to_discovery_and_state(route, broker, 
         assert float(run(state)) == pytest.approx(22, abs=1)
 
         announced = json.loads(run(discovery))
-        entities = {each["platform"]: each for each in announced["components"].values()}
+        entities = {
+            each.get("entity_category", each["platform"]): each
+            for each in announced["components"].values()
+        }
         sensor, switch = entities.pop("sensor"), entities.pop("switch")
+        assert entities.pop("diagnostic")["state_topic"].endswith("/reset_cause")
         assert (announced["device"]["name"], entities) == ("shed", {})
         assert (sensor["device_class"], sensor["unit_of_measurement"]) == ("temperature", "°C")
         assert sensor["state_topic"] in state.split()
