@@ -169,13 +169,14 @@ def _result(part: NodeUpdate) -> str:
     return standing(part)
 
 
-async def _under_way(operator: Operator) -> list[Update]:
-    return [update for update in await operator.list_updates() if not update.finished]
+def _under_way(updates: Sequence[Update]) -> list[Update]:
+    return [update for update in updates if not update.finished]
 
 
-async def _ids_of_updates(operator: Operator, names: Sequence[str]) -> set[int]:
+async def _ids_of_updates(
+    operator: Operator, names: Sequence[str], under_way: Sequence[Update]
+) -> set[int]:
     """The latest of each of these nodes, or with no names all that are under way."""
-    under_way = await _under_way(operator)
     ids = set() if names else {update.id for update in under_way}
     for name in names:
         (node,) = (await operator.status(StatusQuery(name))).nodes
@@ -187,8 +188,9 @@ async def _ids_of_updates(operator: Operator, names: Sequence[str]) -> set[int]:
 
 async def _chosen(operator: Operator, names: Sequence[str]) -> Update:
     """With none under way it is the latest, whose outcome a script may have come for."""
-    ids = await _ids_of_updates(operator, names)
-    ids = ids or {update.id for update in (await operator.list_updates())[:1]}
+    updates = await operator.list_updates()
+    ids = await _ids_of_updates(operator, names, _under_way(updates))
+    ids = ids or {update.id for update in updates[:1]}
     if not ids:
         raise UserError(_NONE)
     if len(ids) > 1:
@@ -210,8 +212,9 @@ async def _how_to_watch(operator: Operator, update_id: int) -> str | None:
 async def _cancel(
     operator: Operator, names: Sequence[str], *, everyone: bool, as_json: bool
 ) -> None:
-    ids = await _ids_of_updates(operator, names)
-    ids &= {update.id for update in await _under_way(operator)}
+    under_way = _under_way(await operator.list_updates())
+    ids = await _ids_of_updates(operator, names, under_way)
+    ids &= {update.id for update in under_way}
     if not ids:
         raise UserError(f"No update of {listed(names)} is under way." if names else _NONE)
     if len(ids) > 1 and not (names or everyone):
@@ -227,7 +230,8 @@ async def _cancel(
 
 
 async def _list(operator: Operator, *, as_json: bool) -> None:
-    under_way = await _under_way(operator)
+    updates = await operator.list_updates()
+    under_way = _under_way(updates)
     if as_json:
         print_json(under_way)
     elif under_way:
@@ -249,6 +253,6 @@ async def _list(operator: Operator, *, as_json: bool) -> None:
             click.echo(NO_GATEWAY)
     else:
         click.echo(_NONE)
-        for last in (await operator.list_updates())[:1]:
+        for last in updates[:1]:
             ended = f"to {_title(last)}, ended {ago(last.ended)}: {counts(last)}."
             click.echo(printable(f"The latest, {ended} {last.reason}".rstrip()))
