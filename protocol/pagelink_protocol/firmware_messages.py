@@ -9,7 +9,6 @@ from .errors import Drop, Refused
 from .versions import Version
 
 MAX_BOARD_NAME = 23
-MAX_IMAGE_LENGTH = 0xFFFFFF
 TRANSFER_ID_LENGTH = 6
 NO_BUILD_ID = bytes(4)
 FIRMWARE_PREFIX_LENGTH = 2

@@ -6,7 +6,6 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 
 from .images import signer_id_of
 
-BOOTLOADER_LENGTH = 0x4000
 SIGNER_BLOCK_AT = 0x3F80
 IDENTITY_AT = 0x3FC0
 TRAILER_LENGTH = 0x1000

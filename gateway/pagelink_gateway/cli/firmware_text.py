@@ -36,10 +36,14 @@ def counts(update: Update) -> str:
     return ", ".join(f"{count:,} {state}" for state, count in update.states.items() if count)
 
 
+def progress(part: NodeUpdate) -> str:
+    return f"fetching, {fetched(part)}" if part.state is NodeUpdateState.FETCHING else part.state
+
+
 def standing(part: NodeUpdate) -> str:
     """How one node's update stands, with no full stop."""
     if part.state is NodeUpdateState.FETCHING:
-        return f"fetching, {fetched(part)}"
+        return progress(part)
     return f"{_outcome(part)}. {part.reason}".rstrip(". ")
 
 

@@ -15,7 +15,7 @@ from rich.text import Text
 from .. import clock
 from ..formats.names import printable
 from ..model import NodeUpdate, NodeUpdateState, Update
-from .firmware_text import MOST_NAMED, counts, fetched
+from .firmware_text import MOST_NAMED, counts, fetched, progress
 
 _PLAIN_STEPS = 10
 _PLAIN_EVERY_S = 30.0
@@ -43,10 +43,6 @@ def _size(update: Update) -> int:
     return sum(update.states.values())
 
 
-def _progress(part: NodeUpdate) -> str:
-    return f"fetching, {fetched(part)}" if part.state is NodeUpdateState.FETCHING else part.state
-
-
 class _Bars:
     """A fleet gets one bar for all, and one for each of the first nodes that are under way."""
 
@@ -66,7 +62,7 @@ class _Bars:
             table.add_row(f"{size:,} nodes", _bar(update), fetched(update))
         for part in update.nodes[:MOST_NAMED]:
             if size <= MOST_NAMED or not (part.finished or part.state is NodeUpdateState.WAITING):
-                table.add_row(Text(printable(part.node)), _bar(part), _progress(part))
+                table.add_row(Text(printable(part.node)), _bar(part), progress(part))
         self._live.update(Group(table, counts(update)) if size > 1 else table, refresh=True)
 
     def note(self, text: str) -> None:
@@ -92,9 +88,7 @@ class _Lines:
             return
         for part in update.nodes:
             if not part.finished:
-                self._say(
-                    part.node_id, (part.state, _step(part)), f"{part.node}: {_progress(part)}"
-                )
+                self._say(part.node_id, (part.state, _step(part)), f"{part.node}: {progress(part)}")
 
     def note(self, text: str) -> None:
         click.echo(printable(text), err=True)

@@ -1,9 +1,8 @@
 """Ending updates for reasons that no frame brings: a cancel, a restore, silence, and age."""
 
 from ..clock import EARLIEST_REAL_TIME, Moment
-from ..errors import NotFound
 from ..model import NodeUpdateState, UpdateState
-from . import keys, update_states
+from . import keys, update_states, update_views
 from . import update_reasons as reasons
 from .database import Bookkeeping, Database
 from .update_states import UNFINISHED
@@ -16,10 +15,7 @@ _OF_UNFINISHED_UPDATES = """
 
 
 def cancel(db: Database, books: Bookkeeping, update_id: int, now: float) -> None:
-    is_an_id = 0 < update_id < 1 << 63
-    state = db.value("SELECT state FROM updates WHERE id = ?", update_id) if is_an_id else None
-    if state is None:
-        raise NotFound(f"There is no update {update_id}.")
+    _, _, _, state, *_ = update_views.find(db, update_id)
     if state == UpdateState.RUNNING:
         stopped = UpdateState.CANCELLED
         update_states.stop(db, books, update_id, stopped, reasons.NONE, reasons.CANCELLED)

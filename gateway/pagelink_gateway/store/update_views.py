@@ -53,10 +53,15 @@ def list_updates(db: Database, now: Moment) -> list[Update]:
     return [_summary(db, row, now) for row in rows]
 
 
-def load(db: Database, update_id: int, limit: int | None, now: Moment) -> Update:
+def find(db: Database, update_id: int) -> Row:
     row = db.row(f"{_UPDATES} WHERE id = ?", update_id) if 0 < update_id < 1 << 63 else None
     if row is None:
         raise NotFound(f"There is no update {update_id}.")
+    return row
+
+
+def load(db: Database, update_id: int, limit: int | None, now: Moment) -> Update:
+    row = find(db, update_id)
     parts = db.rows(
         f"SELECT {_PART} FROM update_nodes p JOIN nodes n ON n.node_id = p.node_id"
         " JOIN updates u ON u.id = p.update_id WHERE p.update_id = ?"

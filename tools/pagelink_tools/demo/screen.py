@@ -7,7 +7,7 @@ from pathlib import Path
 
 import click
 
-from pagelink_gateway.cli.firmware_text import fetched
+from pagelink_gateway.cli.firmware_text import progress
 from pagelink_gateway.cli.text import spelled_values
 from pagelink_gateway.model import Command, NodeUpdate, NodeUpdateState, Reading
 from pagelink_protocol.versions import Version
@@ -51,10 +51,8 @@ class Screen:
 
     def update_progress(self, part: NodeUpdate) -> None:
         filled = _BAR_WIDTH * part.bytes_done // max(1, part.bytes_total)
-        text = f"{part.state}. {part.reason}" if part.reason else part.state
-        if part.state is NodeUpdateState.FETCHING:
-            text = f"fetching, {fetched(part)}"
-        elif part.state is NodeUpdateState.DONE:
+        text = f"{part.state}. {part.reason}" if part.reason else progress(part)
+        if part.state is NodeUpdateState.DONE:
             text = f"running {part.version}, confirmed"
         _event(f"{part.node}  [{'#' * filled:<{_BAR_WIDTH}}] {text}", "magenta")
 
