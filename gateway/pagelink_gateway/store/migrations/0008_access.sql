@@ -1,0 +1,1 @@
+-- Tokens, and the log of who did what.

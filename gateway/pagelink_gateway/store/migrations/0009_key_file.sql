@@ -1,0 +1,1 @@
+-- Node keys that are encrypted under a key file.
