@@ -5,6 +5,7 @@ ARG BASE=python:3.12-slim-bookworm
 FROM ${BASE} AS install
 WORKDIR /source
 COPY pyproject.toml README.md LICENSE ./
+COPY scripts/build_hook.py scripts/fetch_uplot.py scripts/
 COPY protocol protocol
 COPY gateway/pagelink_gateway gateway/pagelink_gateway
 COPY tools tools
@@ -12,6 +13,8 @@ COPY firmware firmware
 # cffi has no wheel for 32-bit Arm on PyPI.
 RUN [ "$(getconf LONG_BIT)" = 64 ] || (apt-get update -qq \
     && apt-get install -qq --no-install-recommends gcc libc6-dev libffi-dev python3-dev)
+# A mirror of the npm registry, from which the build fetches uPlot.
+ARG NPM_CONFIG_REGISTRY
 RUN python3 -m venv /opt/pagelink \
     && /opt/pagelink/bin/pip install --no-cache-dir --disable-pip-version-check --prefer-binary \
         --quiet .

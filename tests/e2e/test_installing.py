@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import runpy
 import shutil
 import subprocess
 import sys
@@ -19,6 +20,8 @@ from support.processes import ROOT, eventually, free_port
 pytestmark = pytest.mark.timeout(1200)
 CERTIFICATES = Path("/etc/ssl/certs/ca-certificates.crt")
 AS_ROOT = [] if os.geteuid() == 0 else ["sudo", "--preserve-env"]
+UPLOT = {"uPlot.js", "uPlot.css", "uPlot.d.ts", "uPlot.LICENSE"}
+VENDOR = "lib/python*/site-packages/pagelink_gateway/http/page/vendor"
 
 
 def run(*command, **options):
@@ -48,18 +51,30 @@ def source(tmp_path):
     return tmp_path / "source"
 
 
+def make_sdist(pip, source, folder):
+    run(pip, "install", "--no-compile", "--target", folder / "hatch", "hatchling")
+    build = pip.with_name("python"), "-m", "hatchling", "build", "-t", "sdist", "-d", folder
+    run(*build, cwd=source, env=os.environ | {"PYTHONPATH": str(folder / "hatch")})
+    (sdist,) = folder.glob("*.tar.gz")
+    return sdist
+
+
 @pytest.mark.parametrize("origin", ["wheel", "git"])
 def test_the_demo_passes_with_no_extras(origin, source, tmp_path):
     run(sys.executable, "-m", "venv", tmp_path / "venv")
     pip, wanted = tmp_path / "venv/bin/pip", f"git+file://{source}"
     if origin == "wheel":
-        run(pip, "wheel", "--no-deps", "-w", tmp_path, source)
+        # The sdist carries uPlot, so the wheel's build has no need to look for it.
+        nowhere = os.environ | {"UPLOT_TARBALL": str(tmp_path / "absent")}
+        sdist = make_sdist(pip, source, tmp_path)
+        run(pip, "wheel", "--no-deps", "-w", tmp_path, sdist, env=nowhere)
         (wanted,) = tmp_path.glob("*.whl")
         boot = (path for path in (source / "firmware/boot").rglob("*") if path.is_file())
         needed = {f"pagelink_tools/{path.relative_to(source)}" for path in boot}
         assert set() < needed <= set(zipfile.ZipFile(wanted).namelist())
     run(pip, "install", "--no-compile", wanted)
     shutil.rmtree(source)
+    assert {file.name for file in tmp_path.glob(f"venv/{VENDOR}/*")} == UPLOT
     fresh_cache = os.environ | {"PAGELINK_CACHE": str(tmp_path / "cache")}
     said = run(
         tmp_path / "venv/bin/pagelink", "demo", "--readings", 5, cwd=tmp_path, env=fresh_cache
@@ -126,6 +141,8 @@ def innermost(pid):
 def test_the_image_stores_a_reading(buildah, source, tmp_path):
     make_base(buildah, tmp_path / "root")
     recipe = "-f", source / "gateway/Dockerfile", "--build-arg", "BASE=localhost/local-base"
+    registry = runpy.run_path(ROOT / "scripts/fetch_uplot.py")["configured_registry"]()
+    recipe += "--build-arg", f"NPM_CONFIG_REGISTRY={registry}"
     run(*buildah, "bud", "--pull-never", "--format", "docker", "-t", "gateway", *recipe, source)
     config = json.loads(run(*buildah, "inspect", "--type", "image", "gateway"))["Docker"]["config"]
     container = run(*buildah, "from", "--pull-never", "gateway").strip()
@@ -138,6 +155,7 @@ def test_the_image_stores_a_reading(buildah, source, tmp_path):
 
     assert run(*inside, "id", "-u").strip() == "10001"
     assert run(*inside, "sh", "-c", "command -v cc gcc clang avr-gcc make; true") == ""
+    assert set(run(*inside, "sh", "-c", f"ls /opt/pagelink/{VENDOR}").split()) == UPLOT
     assert not healthy()
     run(*inside, "pagelink", "node", "add", "shed")
     identity = parse_identity(run(*inside, "pagelink", "node", "export", "shed"))
