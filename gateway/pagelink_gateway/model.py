@@ -223,6 +223,8 @@ class Command:
     """The node's own status byte."""
     detail: str = ""
     token: str | None = None
+    sent_by: str = ""
+    """As the audit log names them, such as "token:night-shift". Empty if that is not known."""
 
     @property
     def finished(self) -> bool:

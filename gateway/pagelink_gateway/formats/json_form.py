@@ -54,6 +54,11 @@ class BackupReceipt:
     receipt: str
 
 
+@dataclass(frozen=True)
+class IdentityReply:
+    identity: Hex
+
+
 @cache
 def _adapter(kind: Any, strict: bool) -> TypeAdapter[Any]:
     # A bare dataclass would not take a config, but one inside a union does.

@@ -3,31 +3,56 @@
 import asyncio
 import os
 import re
-from collections.abc import AsyncIterator, Callable, Mapping
-from typing import Any, BinaryIO
+from collections.abc import AsyncIterator
+from typing import BinaryIO
 
 from aiohttp import web
 
 from pagelink_protocol.identity import Identity
 
+from ..access import Caller, Role
 from ..core.directory import Version
 from ..errors import UserError
 from ..formats.json_form import (
     RECEIPT_HEADER,
     BackupReceipt,
     CommandRequest,
+    IdentityReply,
     RotationRequest,
     UpdateRequest,
 )
-from ..formats.names import quoted
 from ..formats.node_list import MAX_NODES_WITHOUT_PAUSE, MAX_ROWS
-from ..formats.times_and_ids import parse_time
-from ..model import NewKey, NewNode, ReadingQuery, Schema, StatusQuery
+from ..model import (
+    Command,
+    NewKey,
+    NewNode,
+    Node,
+    Overview,
+    Reading,
+    ReadingQuery,
+    Rotation,
+    Schema,
+    StatusQuery,
+    Update,
+)
 from ..operator.local import LocalOperator
-from ..payloads.command_values import as_boolean
 from .backups import Backups
 from .bodies import Bodies, TooLarge, parse
 from .connections import PART_BYTES
+from .routes import (
+    API,
+    NODE,
+    SQLITE,
+    Media,
+    Route,
+    caller,
+    count,
+    flag,
+    moment,
+    parameters,
+    text,
+    whole_number,
+)
 
 _COMMAND_BYTES = 128 << 10
 _WITH_SCHEMA_BYTES = 3 << 20
@@ -39,32 +64,26 @@ _IMPORT_BYTES = 64 << 20
 _USE_IMPORT = " For a long list, use `pagelink node import` or POST /api/v1/import."
 
 
-def _count(text: str) -> int:
-    if not (text.isascii() and text.isdecimal() and len(text) < 19):
-        raise UserError(f"{quoted(text)} is not a whole number.")
-    return int(text)
+FEATURES = [
+    "forward_secret",
+    "updates",
+]
+"""What a remote command asks about, so that it can tell an older gateway from a mistake."""
 
-
-_STATUS_PARAMETERS: dict[str, Callable[[str], Any]] = {
-    "node": str,
-    "containing": str,
-    "limit": _count,
+_STATUS_QUERY = {
+    "node": text("Only this node."),
+    "containing": text("Only nodes with this in their name."),
+    "limit": count("The most nodes to list."),
 }
-_READING_PARAMETERS: dict[str, Callable[[str], Any]] = {
-    "node": str,
-    "since": parse_time,
-    "until": parse_time,
-    "after_position": _count,
-    "limit": _count,
-    "newest": lambda text: as_boolean("newest", text),
+READING_QUERY = {
+    "node": text("Only those of this node."),
+    "since": moment("The earliest time."),
+    "until": moment("The latest time."),
+    "after_position": count("Only those stored after this position."),
+    "limit": count("The most readings to give: 1,000 unless given, and at most 10,000."),
+    "newest": flag("newest", "Give the last that match, and not the first."),
 }
-_SCHEMA_PARAMETERS = {"correct": lambda text: as_boolean("correct", text)}
-
-
-def _parameters(request: web.Request, known: Mapping[str, Callable[[str], Any]]) -> dict[str, Any]:
-    for name in request.query.keys() - known.keys():
-        raise UserError(f"There is no parameter {quoted(name)}. There are: {', '.join(known)}.")
-    return {name: known[name](text) for name, text in request.query.items()}
+_SCHEMA_QUERY = {"correct": flag("correct", "Apply it to all of the node's readings.")}
 
 
 def _identity(identity: Identity, status: int = 200) -> web.Response:
@@ -87,44 +106,72 @@ class Api:
         self._one_rotation_at_a_time = asyncio.Lock()
         self._one_update_at_a_time = asyncio.Lock()
 
-    def routes(self) -> list[web.RouteDef]:
-        node = "/api/v1/nodes/{name}"
+    def routes(self) -> list[Route]:
+        read, operate, admin = Role
+        # fmt: off
         return [
-            web.get("/api/v1/status", self._status),
-            web.get("/api/v1/features", self._features),
-            web.get("/api/v1/readings", self._readings),
-            web.get("/api/v1/nodes", self._list),
-            web.post("/api/v1/nodes", self._add),
-            web.post("/api/v1/import", self._import),
-            web.get(node, self._show),
-            web.delete(node, self._remove),
-            web.get(f"{node}/identity", self._export),
-            web.post(f"{node}/keys", self._add_key),
-            web.post(f"{node}/replace", self._replace),
-            web.post(f"{node}/rotate", self._rotate_one),
-            web.post("/api/v1/rotate", self._rotate),
-            web.post(f"{node}/admit", self._admit),
-            web.put(f"{node}/schema", self._set_schema),
-            web.delete(f"{node}/schema", self._set_schema),
-            web.post(f"{node}/commands", self._send),
-            web.get("/api/v1/commands/{id}", self._command),
-            web.post("/api/v1/updates", self._start_update),
-            web.get("/api/v1/updates", self._list_updates),
-            web.get("/api/v1/updates/{id}", self._show_update),
-            web.post("/api/v1/updates/{id}/cancel", self._cancel_update),
-            web.get("/api/v1/backup", self._backup, allow_head=False),
-            web.post("/api/v1/backup", self._confirm_backup),
+            Route("GET", f"{API}/whoami", self._whoami, read, "The token's name and role",
+                  reply=Caller),
+            Route("GET", f"{API}/features", self._features, read, "What this gateway can do",
+                  reply=list[str]),
+            Route("GET", f"{API}/status", self._status, read, "The state of nodes and gateways",
+                  query=_STATUS_QUERY, reply=Overview),
+            Route("GET", f"{API}/readings", self._readings, read, "Readings, oldest first",
+                  query=READING_QUERY, reply=list[Reading]),
+            Route("GET", f"{API}/nodes", self._list, read, "List the nodes", reply=list[Node]),
+            Route("POST", f"{API}/nodes", self._add, admin, "Add a node, or a list of nodes",
+                  body=NewNode | list[NewNode], reply=Node | list[Node], status=201),
+            Route("POST", f"{API}/import", self._import, admin, "Add a node for each line",
+                  body=Media("application/x-ndjson", NewNode), reply=list[Node], status=201),
+            Route("GET", NODE, self._show, read, "Show a node", reply=Node),
+            Route("DELETE", NODE, self._remove, admin, "Remove a node", status=204),
+            Route("GET", f"{NODE}/identity", self._export, admin, "Export a two-way node's key",
+                  reply=IdentityReply),
+            Route("POST", f"{NODE}/keys", self._add_key, admin, "Make a fresh identity to flash",
+                  body=NewKey | None, reply=IdentityReply, status=201),
+            Route("POST", f"{NODE}/replace", self._replace, admin, "Replace all of a node's keys",
+                  body=NewKey | None, reply=Node),
+            Route("POST", f"{NODE}/rotate", self._rotate_one, admin, "Rotate a node's key",
+                  body=RotationRequest | None, reply=Rotation, status=202),
+            Route("POST", f"{API}/rotate", self._rotate, admin, "Rotate the keys of several nodes",
+                  body=RotationRequest, reply=list[Rotation], status=202),
+            Route("POST", f"{NODE}/admit", self._admit, admin, "Accept a retired key again",
+                  reply=Node),
+            Route("PUT", f"{NODE}/schema", self._set_schema, admin, "Set a node's schema",
+                  query=_SCHEMA_QUERY, body=Schema, reply=Node),
+            Route("DELETE", f"{NODE}/schema", self._set_schema, admin, "Remove a node's schema",
+                  query=_SCHEMA_QUERY, reply=Node),
+            Route("POST", f"{NODE}/commands", self._send, operate, "Queue a command",
+                  body=CommandRequest, reply=Command, status=202),
+            Route("GET", f"{API}/commands/{{id}}", self._command, read, "Show a command",
+                  reply=Command),
+            Route("POST", f"{API}/updates", self._start_update, admin, "Start a firmware update",
+                  body=UpdateRequest, reply=Update, status=202),
+            Route("GET", f"{API}/updates", self._list_updates, read, "List the updates",
+                  reply=list[Update]),
+            Route("GET", f"{API}/updates/{{id}}", self._show_update, read, "Show an update",
+                  query={"limit": count("The most nodes to list.")}, reply=Update),
+            Route("POST", f"{API}/updates/{{id}}/cancel", self._cancel_update, admin,
+                  "Cancel an update", reply=Update),
+            Route("GET", f"{API}/backup", self._backup, admin, "Download a backup, keys included",
+                  reply=SQLITE, head=False),
+            Route("POST", f"{API}/backup", self._confirm_backup, admin,
+                  "Confirm that a backup is safely kept", body=BackupReceipt, status=204),
         ]
+        # fmt: on
+
+    async def _whoami(self, request: web.Request) -> web.StreamResponse:
+        return await self._reply(request, caller(request))
 
     async def _status(self, request: web.Request) -> web.StreamResponse:
-        query = StatusQuery(**_parameters(request, _STATUS_PARAMETERS))
+        query = StatusQuery(**parameters(request))
         return await self._reply(request, await self._operator.status(query))
 
     async def _features(self, request: web.Request) -> web.StreamResponse:
-        return await self._reply(request, ["forward_secret", "updates"])
+        return await self._reply(request, FEATURES)
 
     async def _readings(self, request: web.Request) -> web.StreamResponse:
-        query = ReadingQuery(**_parameters(request, _READING_PARAMETERS))
+        query = ReadingQuery(**parameters(request))
         return await self._reply(request, await self._operator.readings(query))
 
     async def _list(self, request: web.Request) -> web.StreamResponse:
@@ -213,7 +260,7 @@ class Api:
         )
 
     async def _set_schema(self, request: web.Request) -> web.StreamResponse:
-        options = _parameters(request, _SCHEMA_PARAMETERS)
+        options = parameters(request)
         schema = None
         if request.method == "PUT":
             schema = parse(Schema, await self._bodies.read(request, _WITH_SCHEMA_BYTES))
@@ -228,7 +275,7 @@ class Api:
 
     async def _command(self, request: web.Request) -> web.StreamResponse:
         return await self._reply(
-            request, await self._operator.command(_count(request.match_info["id"]))
+            request, await self._operator.command(whole_number(request.match_info["id"]))
         )
 
     async def _start_update(self, request: web.Request) -> web.StreamResponse:
@@ -243,13 +290,13 @@ class Api:
         return await self._reply(request, await self._operator.list_updates())
 
     async def _show_update(self, request: web.Request) -> web.StreamResponse:
-        options = _parameters(request, {"limit": _count})
-        update = await self._operator.show_update(_count(request.match_info["id"]), **options)
+        options = parameters(request)
+        update = await self._operator.show_update(whole_number(request.match_info["id"]), **options)
         return await self._reply(request, update)
 
     async def _cancel_update(self, request: web.Request) -> web.StreamResponse:
         return await self._reply(
-            request, await self._operator.cancel_update(_count(request.match_info["id"]))
+            request, await self._operator.cancel_update(whole_number(request.match_info["id"]))
         )
 
     async def _backup(self, request: web.Request) -> web.StreamResponse:

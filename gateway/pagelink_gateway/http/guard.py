@@ -4,13 +4,15 @@ import hmac
 import logging
 import math
 import time
-from collections.abc import Container
+from collections.abc import Iterable
 
 from aiohttp import web
-from aiohttp.typedefs import Handler, Middleware
+from aiohttp.typedefs import Handler
 
+from ..access import Caller, Role, acting_as
 from ..errors import NotFound, StoreError, UpdateRefused, UserError
 from ..formats.json_form import to_json
+from .routes import ADMISSION, ANYONE, Admission, Route
 
 _HEADERS = {
     "Cache-Control": "no-store",
@@ -26,20 +28,51 @@ _TRACEBACK_EVERY_S = 60
 _log = logging.getLogger("pagelink.http")
 
 
-def guard(token: str, open_paths: Container[str]) -> Middleware:
-    quiet_until = -math.inf
+class Guard:
+    """Lets a request through only to a route that was added here, and whose role it has."""
 
-    @web.middleware
-    async def middleware(request: web.Request, handler: Handler) -> web.StreamResponse:
-        nonlocal quiet_until
+    def __init__(self, token: str) -> None:
+        self._token = token
+        self._routes: dict[object, Route] = {}
+        self._quiet_until = -math.inf
+
+    def add_routes(self, router: web.UrlDispatcher, routes: Iterable[Route]) -> None:
+        for route in routes:
+            with_head = route.method == "GET" and route.head
+            for method in (route.method, "HEAD") if with_head else (route.method,):
+                self._routes[router.add_route(method, route.path, route.handler)] = route
+
+    async def _admit(self, request: web.Request, handler: Handler) -> web.StreamResponse:
+        route = self._routes.get(request.match_info.route)
+        if route is not None and route.role is ANYONE:
+            return await handler(request)
         scheme, _, given = request.headers.get("Authorization", "").partition(" ")
-        matches = hmac.compare_digest(given.strip().encode(errors="replace"), token.encode())
-        if request.path not in open_paths and not (matches and scheme.lower() == "bearer"):
+        matches = hmac.compare_digest(given.strip().encode(errors="replace"), self._token.encode())
+        if not (matches and scheme.lower() == "bearer"):
             refusal = _error(401, "The gateway needs its token, and this is not it.")
             refusal.headers["WWW-Authenticate"] = "Bearer"
             return refusal
-        try:
+        caller = Caller("gateway", Role.ADMIN)
+        if request.match_info.http_exception is not None:
+            raise request.match_info.http_exception
+        if route is None or not isinstance(route.role, Role):
+            return _error(403, "This route names no role, so nobody may call it.")
+        if not caller.role.includes(route.role):
+            return _error(
+                403, f"This needs the role {route.role}, and the token has {caller.role}."
+            )
+
+        async def is_valid() -> bool:
+            return True
+
+        request[ADMISSION] = Admission(route, caller, is_valid)
+        with acting_as(f"token:{caller.name}"):
             return await handler(request)
+
+    @web.middleware
+    async def middleware(self, request: web.Request, handler: Handler) -> web.StreamResponse:
+        try:
+            return await self._admit(request, handler)
         except UpdateRefused as error:
             body = {"error": str(error), "code": error.code, "nodes": to_json(error.nodes)}
             return web.json_response(body, status=400)
@@ -50,12 +83,10 @@ def guard(token: str, open_paths: Container[str]) -> Middleware:
         except ConnectionError:
             raise
         except Exception:
-            if time.monotonic() >= quiet_until:
-                quiet_until = time.monotonic() + _TRACEBACK_EVERY_S
+            if time.monotonic() >= self._quiet_until:
+                self._quiet_until = time.monotonic() + _TRACEBACK_EVERY_S
                 _log.exception("a request failed; others that fail within a minute are not logged")
             return _error(500, "The gateway failed. Its log says why.")
-
-    return middleware
 
 
 async def add_headers(_: web.Request, response: web.StreamResponse) -> None:

@@ -5,11 +5,13 @@ import os
 import ssl
 from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import asdict, dataclass
 from importlib.resources import files
 
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
+from ..access import Role
 from ..config import HttpConfig
 from ..config.settings import parse_listen
 from ..errors import UserError
@@ -18,8 +20,9 @@ from .api import Api
 from .backups import Backups
 from .bodies import Bodies
 from .connections import Connections
-from .guard import add_headers, guard
+from .guard import Guard, add_headers
 from .metrics import Metrics
+from .routes import ANYONE, Media, Route
 
 _MODULES = "page", "api", "elements", "plot", "release", "updates", "words"
 _PAGE = {
@@ -30,6 +33,14 @@ _PAGE = {
 _log = logging.getLogger("pagelink.http")
 
 
+@dataclass(frozen=True)
+class _Health:
+    status: str
+    links_up: int
+    links: int
+    mqtt_connected: bool | None
+
+
 @asynccontextmanager
 async def serve_http(
     gateway: Gateway, config: HttpConfig, token: str, mqtt_connected: Callable[[], bool] | None
@@ -37,25 +48,27 @@ async def serve_http(
     async def health(_: web.Request) -> web.Response:
         """Needs no token, so it tells little. An absent adapter or broker is no failure."""
         state = gateway.health()
-        body = {
-            "status": "failing" if state.store_error else "ok",
-            "links_up": sum(link.up for link in state.links),
-            "links": len(state.links),
-            "mqtt_connected": mqtt_connected() if mqtt_connected else None,
-        }
-        return web.json_response(body, status=503 if state.store_error else 200)
+        body = _Health(
+            status="failing" if state.store_error else "ok",
+            links_up=sum(link.up for link in state.links),
+            links=len(state.links),
+            mqtt_connected=mqtt_connected() if mqtt_connected else None,
+        )
+        return web.json_response(asdict(body), status=503 if state.store_error else 200)
 
     connections, backups = Connections(), Backups(gateway.operator)
     backups.remove_leftovers()
-    app = web.Application(
-        middlewares=[connections.middleware(), guard(token, open_paths={"/health", *_PAGE})]
-    )
+    bodies, metrics = Bodies(connections), Metrics(gateway, mqtt_connected)
+    routes = [
+        Route("GET", "/health", health, ANYONE, "Whether the gateway works", reply=_Health),
+        Route("GET", "/metrics", metrics.serve, Role.READ, "Metrics", reply=Media("text/plain")),
+        *Api(gateway.operator, bodies, backups).routes(),
+        *_page_routes(),
+    ]
+    guard = Guard(token)
+    app = web.Application(middlewares=[connections.middleware(), guard.middleware])
     app.on_response_prepare.append(add_headers)
-    app.router.add_get("/health", health)
-    app.router.add_get("/metrics", Metrics(gateway, mqtt_connected).serve)
-    app.add_routes(Api(gateway.operator, Bodies(connections), backups).routes())
-    for path, (name, content_type) in _PAGE.items():
-        app.router.add_get(path, _page_file(name, content_type))
+    guard.add_routes(app.router, routes)
 
     # aiohttp would log each malformed request, with its text, for anyone who sends one.
     quiet = logging.Logger("pagelink.http.protocol", logging.CRITICAL)
@@ -73,6 +86,13 @@ async def serve_http(
             raise UserError(f"Cannot serve HTTP on {address}: {cause}.") from None
         _log.info("serving %s://%s", "https" if tls else "http", bound)
         yield
+
+
+def _page_routes() -> list[Route]:
+    return [
+        Route("GET", path, _page_file(*file), ANYONE, described=False)
+        for path, file in _PAGE.items()
+    ]
 
 
 def _page_file(name: str, content_type: str) -> Handler:

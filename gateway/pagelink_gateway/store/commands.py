@@ -12,6 +12,7 @@ from pagelink_protocol.messages import (
     Extension,
 )
 
+from ..access import current_actor
 from ..clock import Moment
 from ..core.batch import NumberedCommand
 from ..core.live_session import SessionFacts, command_room
@@ -32,7 +33,7 @@ MAX_ASKED_LENGTH = 32_768
 _LIFE = "created, created_steady, created_boot, expires"
 _SELECT = """
     SELECT c.id, n.name, c.node_id, c.asked, c.state, c.created, c.expires, c.status, c.detail,
-        c.token
+        c.token, c.sent_by
     FROM commands c JOIN nodes n ON n.node_id = c.node_id
 """
 
@@ -129,9 +130,10 @@ def queue(
     books.last_command += 1
     books.command_revision += 1
     raw = values if isinstance(values, bytes) else None
+    life = *now, now.wall + lifetime_s
     db.insert(
-        f"commands (id, node_id, asked, raw, token, state, {_LIFE})",
-        [(books.last_command, node_id, asked, raw, token, "queued", *now, now.wall + lifetime_s)],
+        f"commands (id, node_id, asked, raw, token, sent_by, state, {_LIFE})",
+        [(books.last_command, node_id, asked, raw, token, current_actor(), "queued", *life)],
     )
     return load(db, books.last_command)
 

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from typing import Self, TypeVar
 
 from ..location import Location
@@ -27,7 +28,9 @@ class Worker:
             raise
 
     async def call(self, function: Callable[..., T], *arguments: object) -> T:
-        return await asyncio.wrap_future(self._thread.submit(function, *arguments))
+        # The context tells the audit log who is calling.
+        in_context = copy_context().run
+        return await asyncio.wrap_future(self._thread.submit(in_context, function, *arguments))
 
     async def read(self, function: Callable[[Database, Bookkeeping], T]) -> T:
         return await self.call(self._read, function)

@@ -1,0 +1,132 @@
+"""What a route declares. The router, the guard and the OpenAPI description are made from it."""
+
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import KW_ONLY, dataclass, field
+from enum import Enum
+from typing import Any
+
+from aiohttp import web
+from aiohttp.typedefs import Handler
+
+from ..access import Caller, Role
+from ..errors import UserError
+from ..formats.names import quoted
+from ..formats.times_and_ids import parse_time
+from ..payloads.command_values import as_boolean
+
+API = "/api/v1"
+NODE = f"{API}/nodes/{{name}}"
+
+
+class Open(Enum):
+    ANYONE = "anyone"
+
+
+ANYONE = Open.ANYONE
+"""In place of a role, for a route that needs no token."""
+
+
+@dataclass(frozen=True)
+class Media:
+    """A body or a reply that is not one JSON value."""
+
+    content_type: str
+    each: Any = None
+    """The type of each line or message, if those are JSON."""
+
+
+CSV = Media("text/csv")
+SQLITE = Media("application/vnd.sqlite3")
+WEBSOCKET = Media("websocket")
+"""The reply of a route whose status is 101."""
+
+
+def event_stream(message: Any) -> Media:
+    return Media("text/event-stream", message)
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """One in the query. None is required."""
+
+    meaning: str
+    parse: Callable[[str], Any]
+    schema: Mapping[str, Any]
+
+
+def whole_number(given: str) -> int:
+    if not (given.isascii() and given.isdecimal() and len(given) < 19):
+        raise UserError(f"{quoted(given)} is not a whole number.")
+    return int(given)
+
+
+def text(meaning: str) -> Parameter:
+    return Parameter(meaning, str, {"type": "string"})
+
+
+def count(meaning: str) -> Parameter:
+    return Parameter(meaning, whole_number, {"type": "integer", "minimum": 0})
+
+
+def moment(meaning: str) -> Parameter:
+    return Parameter(
+        f"{meaning} In ISO 8601, or an age such as 2h.", parse_time, {"type": "string"}
+    )
+
+
+def flag(name: str, meaning: str) -> Parameter:
+    return Parameter(meaning, lambda given: as_boolean(name, given), {"type": "boolean"})
+
+
+@dataclass(frozen=True)
+class Route:
+    method: str
+    path: str
+    """The whole of it, as in f"{NODE}/keys"."""
+    handler: Handler
+    role: Role | Open | None = None
+    """The least that may call it. With None, nobody may."""
+    summary: str = ""
+    _: KW_ONLY
+    query: Mapping[str, Parameter] = field(default_factory=dict)
+    body: Any = None
+    """A type that `json_form` reads, or `Media`. With `| None`, the body may be left out."""
+    reply: Any = None
+    """A type that `json_form` writes, or `Media`, or None for no body."""
+    status: int = 200
+    head: bool = True
+    """Whether a GET route answers HEAD too. Not for an endless or costly reply."""
+    described: bool = True
+    """False for the page's own files, which are no part of the API."""
+
+
+@dataclass(frozen=True)
+class Admission:
+    """What the guard found out about a request that it let in."""
+
+    route: Route
+    caller: Caller
+    is_valid: Callable[[], Awaitable[bool]]
+
+
+ADMISSION = web.RequestKey("admission", Admission)
+
+
+def parameters(request: web.Request) -> dict[str, Any]:
+    """Those of the route's `query` that were given, parsed. Any other is refused."""
+    known = request[ADMISSION].route.query
+    for name in request.query.keys() - known.keys():
+        raise UserError(f"There is no parameter {quoted(name)}. There are: {', '.join(known)}.")
+    return {name: known[name].parse(given) for name, given in request.query.items()}
+
+
+def caller(request: web.Request) -> Caller:
+    return request[ADMISSION].caller
+
+
+async def token_is_valid(request: web.Request) -> bool:
+    """For a handler that runs for long, which should ask every second or two.
+
+    It is False once the token is revoked. While the store cannot be read, it stays True.
+    """
+    return await request[ADMISSION].is_valid()
