@@ -1,14 +1,17 @@
 import struct
+from datetime import UTC, datetime
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pagelink_gateway.errors import UserError
+from pagelink_gateway.formats.times_and_ids import format_time
 from pagelink_gateway.mqtt.units import unit_and_class
+from pagelink_gateway.payloads.channels import decode_reading
 from pagelink_gateway.payloads.codec import codec_for
 from pagelink_gateway.payloads.schemas import compile_schema
-from pagelink_protocol.channels import encode_values
+from pagelink_protocol.channels import Channel, Kind, encode_description, encode_values
 from pagelink_protocol.errors import FormatError
 from pagelink_protocol.framing import StreamDecoder, encode_frame
 from pagelink_protocol.messages import Content
@@ -35,10 +38,41 @@ message Command { Mode mode = 2; Place place = 3; repeated uint32 peaks = 4; }
 def test_the_quick_check_agrees_with_the_decoder(values, trailer):
     codec, payload = codec_for(DESCRIPTION, None), encode_values(values) + trailer
     try:
-        decodes = bool(codec.decode(Content.CHANNELS, payload))
+        decodes = bool(decode_reading(codec.channels, payload))
     except FormatError:
         decodes = False
     assert codec.can_decode(Content.CHANNELS, payload) == decodes
+
+
+@seeded
+@given(
+    st.integers(-9, 9),
+    st.fixed_dictionaries(
+        {},
+        optional={
+            0: st.integers(-(2**31), 2**31 - 1),
+            1: st.booleans(),
+            2: st.integers(0, 2**48 - 1) | st.none(),
+        },
+    ),
+)
+def test_the_short_way_decodes_as_the_long_one(exponent, values):
+    described = [
+        Channel("level", "m", exponent=exponent),
+        Channel("open", kind=Kind.BOOLEAN, exponent=exponent),
+        Channel("energy", "Wh", Kind.TOTAL, exponent),
+    ]
+    codec = codec_for(encode_description(described), None)
+    payload = encode_values(dict(sorted(values.items())))
+    # Their texts tell 1 from 1.0 and from True.
+    assert repr(codec.decode(Content.CHANNELS, payload)) == repr(decode_reading(described, payload))
+
+
+@seeded
+@given(st.floats(-1e9, 1e10) | st.floats(0.999, 1).map(lambda part: 1_800_000_000 + part))
+def test_a_time_is_written_as_datetime_writes_it(seconds):
+    moment = datetime.fromtimestamp(seconds, UTC).isoformat(timespec="milliseconds")
+    assert format_time(seconds) == moment.replace("+00:00", "Z")
 
 
 @seeded

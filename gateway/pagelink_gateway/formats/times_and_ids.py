@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import lru_cache
 from typing import Annotated, Any
 
 from .. import clock
@@ -14,12 +15,22 @@ from .names import quoted
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
 # In a URL's query, a plus that is not encoded arrives as a space.
 _OFFSET_AFTER_SPACE = re.compile(r"(.*\d[T ]\d[\d:.,]*) +([+-]?)(\d\d(?::?\d\d)?)")
+_MILLISECONDS = [f".{count:03}Z" for count in range(1000)]
 
 
 def format_time(seconds: float) -> str:
     """ISO 8601, in UTC, to the millisecond."""
-    moment = datetime.fromtimestamp(seconds, UTC)
-    return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
+    whole, fraction = divmod(seconds, 1)
+    # As `datetime` does it: rounded to the microsecond, and then cut.
+    milliseconds = round(fraction * 1e6) // 1000
+    if milliseconds == 1000:
+        whole, milliseconds = whole + 1, 0
+    return _format_second(whole) + _MILLISECONDS[milliseconds]
+
+
+@lru_cache(maxsize=256)
+def _format_second(seconds: float) -> str:
+    return datetime.fromtimestamp(seconds, UTC).isoformat().removesuffix("+00:00")
 
 
 def format_node_id(node_id: int) -> str:

@@ -4,6 +4,8 @@ import re
 from collections.abc import Callable, Sequence
 from decimal import Decimal
 
+import cbor2
+
 from pagelink_protocol.channels import (
     INT32,
     MAX_TEXT,
@@ -90,6 +92,30 @@ def decode_reading(channels: Sequence[Channel], payload: bytes) -> tuple[Values,
         if channel.unit:
             units[channel.name] = channel.unit
     return values, units
+
+
+def reading_decoder(
+    channels: Sequence[Channel], is_usual: Callable[[bytes], bool]
+) -> Callable[[bytes], tuple[Values, dict[str, str]]]:
+    """`decode_reading` for these channels, with a short way for what `quick_check` passes."""
+    meanings = [
+        (c.name, c.unit, 0 if c.kind is Kind.BOOLEAN else c.exponent, 10 ** abs(c.exponent))
+        for c in channels
+    ]
+
+    def decode(payload: bytes) -> tuple[Values, dict[str, str]]:
+        if not is_usual(payload):
+            return decode_reading(channels, payload)
+        values: Values = {}
+        units = {}
+        for number, raw in cbor2.loads(payload).items():
+            name, unit, exponent, power = meanings[number]
+            values[name] = raw if not exponent else raw / power if exponent < 0 else raw * power
+            if unit:
+                units[name] = unit
+        return values, units
+
+    return decode
 
 
 def encode_command(channels: Sequence[Channel], values: Values) -> bytes:

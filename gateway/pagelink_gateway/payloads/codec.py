@@ -15,7 +15,7 @@ from ..model import Schema, Values
 from . import channels, protobuf
 from .message_channels import message_channels
 
-_CHANNELS = int(Content.CHANNELS)
+_CHANNELS, _PROTOBUF = int(Content.CHANNELS), int(Content.PROTOBUF)
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,6 +24,9 @@ class Codec:
     channels: tuple[Channel, ...]
     schema: Schema | None
     _is_usual: Callable[[bytes], bool] = field(compare=False, repr=False)
+    _decode_channels: Callable[[bytes], tuple[Values, dict[str, str]]] = field(
+        compare=False, repr=False
+    )
     _events: tuple[str, ...] = ()
 
     @property
@@ -39,13 +42,13 @@ class Codec:
 
     def events_in(self, content: int, values: Values) -> tuple[str, ...]:
         """The names of those of a reading's values that are events."""
-        names = _event_names(self.fields) if content == Content.PROTOBUF else self._events
+        names = _event_names(self.fields) if content == _PROTOBUF else self._events
         return names and tuple(name for name in names if name in values)
 
     def decode(self, content: int, payload: bytes) -> tuple[Values, dict[str, str]]:
         """A reading's values and units. Raises `FormatError`."""
-        if content == Content.CHANNELS:
-            return channels.decode_reading(self.channels, payload)
+        if content == _CHANNELS:
+            return self._decode_channels(payload)
         if content == Content.RAW:
             return {"raw": payload.hex()}, {}
         if content != Content.PROTOBUF:
@@ -103,6 +106,6 @@ def _event_names(described: tuple[Channel, ...]) -> tuple[str, ...]:
 def codec_for(description: bytes | None, schema: Schema | None) -> Codec:
     """Nodes with the same firmware share one. Raises `FormatError` for a bad description."""
     described = decode_description(description or b"")
-    return Codec(
-        description, described, schema, channels.quick_check(described), _event_names(described)
-    )
+    is_usual = channels.quick_check(described)
+    decode = channels.reading_decoder(described, is_usual)
+    return Codec(description, described, schema, is_usual, decode, _event_names(described))
