@@ -6,10 +6,8 @@ import ssl
 from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import asdict, dataclass
-from importlib.resources import files
 
 from aiohttp import web
-from aiohttp.typedefs import Handler
 
 from ..access import Role
 from ..config import HttpConfig
@@ -22,14 +20,9 @@ from .bodies import Bodies
 from .connections import Connections
 from .guard import Guard, add_headers
 from .metrics import Metrics
+from .page_files import page_routes
 from .routes import ANYONE, Media, Route
 
-_MODULES = "page", "api", "elements", "plot", "release", "updates", "words"
-_PAGE = {
-    "/": ("index.html", "text/html"),
-    "/page.css": ("page.css", "text/css"),
-    **{f"/{name}.js": (f"{name}.js", "text/javascript") for name in _MODULES},
-}
 _log = logging.getLogger("pagelink.http")
 
 
@@ -63,7 +56,7 @@ async def serve_http(
         Route("GET", "/health", health, ANYONE, "Whether the gateway works", reply=_Health),
         Route("GET", "/metrics", metrics.serve, Role.READ, "Metrics", reply=Media("text/plain")),
         *Api(gateway.operator, bodies, backups).routes(),
-        *_page_routes(),
+        *page_routes(),
     ]
     guard = Guard(token)
     app = web.Application(middlewares=[connections.middleware(), guard.middleware])
@@ -86,22 +79,6 @@ async def serve_http(
             raise UserError(f"Cannot serve HTTP on {address}: {cause}.") from None
         _log.info("serving %s://%s", "https" if tls else "http", bound)
         yield
-
-
-def _page_routes() -> list[Route]:
-    return [
-        Route("GET", path, _page_file(*file), ANYONE, described=False)
-        for path, file in _PAGE.items()
-    ]
-
-
-def _page_file(name: str, content_type: str) -> Handler:
-    body = (files(__package__) / "page" / name).read_bytes()
-
-    async def handler(_: web.Request) -> web.Response:
-        return web.Response(body=body, content_type=content_type, charset="utf-8")
-
-    return handler
 
 
 def _tls(config: HttpConfig) -> ssl.SSLContext | None:

@@ -1,4 +1,4 @@
-// What the page reads of the HTTP API, and the elements of index.html. Only the type check uses it.
+// What the page reads of the HTTP API. Only the type check uses it.
 
 export interface Reading {
   time: string;
@@ -20,6 +20,8 @@ export interface Channel {
 }
 
 export interface NodeDetail {
+  name: string;
+  note: string;
   node_id: string;
   channels: Channel[];
   fields: Channel[];
@@ -73,7 +75,12 @@ export interface Schema {
 export interface NodeStatus {
   name: string;
   node_id: string;
+  note: string;
+  attention: string[];
   one_way: boolean;
+  gateway: string | null;
+  rssi_dbm: number | null;
+  snr_db: number | null;
   state: string;
   last_heard: string | null;
   link: string | null;
@@ -98,16 +105,20 @@ export interface Overview {
   unpublished: Record<string, number>;
 }
 
-/** Milliseconds, the value, and whether an unknown value came before. */
-export type Point = [number, number | boolean, boolean];
+export type Role = "read" | "operate" | "admin";
 
-export interface Elements extends Record<string, HTMLElement> {
-  token: HTMLInputElement;
-  filter: HTMLInputElement;
-  nodes: HTMLTableSectionElement;
-  channel: HTMLSelectElement;
-  value: HTMLInputElement;
-  result: HTMLOutputElement;
-  release: HTMLInputElement;
-  "update-result": HTMLOutputElement;
+export interface Who {
+  name: string;
+  role: Role;
 }
+
+export interface Push {
+  now: string;
+  store_error: string | null;
+  /** The ids of the nodes that changed, or null if any may have. */
+  nodes: string[] | null;
+  updates: boolean;
+}
+
+/** Fills the container, and returns a function that ends all that it started. */
+export type View = (container: HTMLElement, subject: string) => () => void;

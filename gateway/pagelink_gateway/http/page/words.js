@@ -1,5 +1,6 @@
-// Times, firmware and updates, in words.
-/** @import {Firmware, NodeStatus, NodeUpdate, Progress} from "./types.js" */
+// Times, values, firmware and updates, in words.
+/** @import {Firmware, NodeStatus, NodeUpdate, Progress, Reading} from "./types.js" */
+import {now} from "./state/clock.js";
 
 /** @type {[string, number][]} */
 const UNITS = [["d", 86400], ["h", 3600], ["min", 60]];
@@ -12,13 +13,34 @@ const RESET_CAUSES = new Map([
 ]);
 
 /** @param {number} seconds */
-function duration(seconds) {
+export function duration(seconds) {
   const [unit, length] = UNITS.find(([, s]) => seconds >= 2 * s) ?? ["s", 1];
   return `${Math.round(seconds / length)} ${unit}`;
 }
 
 /** @param {string | null} time */
-export const ago = (time) => time ? `${duration(Math.max(0, (Date.now() - Date.parse(time)) / 1000))} ago` : "never";
+export const ago = (time) => time ? `${duration(Math.max(0, (now() - Date.parse(time)) / 1000))} ago` : "never";
+
+/** @param {string | number} time */
+export const moment = (time) => new Date(time).toLocaleString([], {dateStyle: "medium", timeStyle: "medium"});
+
+/** @param {number} count */
+export const grouped = (count) => count.toLocaleString("en");
+
+/** @param {number} count @param {string} noun */
+export const counted = (count, noun) => `${grouped(count)} ${noun}${count === 1 ? "" : "s"}`;
+
+/** One of a reading's values, with its unit. @param {Reading} reading @param {string} name */
+export function spelled(reading, name) {
+  const value = reading.values[name];
+  if (value === null) return "unknown";
+  if (typeof value === "boolean") return value ? "on" : "off";
+  const unit = Object.hasOwn(reading.units, name) ? reading.units[name] : "";
+  return (typeof value === "string" ? value : JSON.stringify(value)) + (unit && ` ${unit}`);
+}
+
+/** The class of a `.badge` for a node's state. @param {string} state */
+export const toneOf = (state) => state === "online" ? "good" : state === "offline" ? "bad" : "";
 
 /** @param {Firmware | null} firmware */
 export const running = (firmware) => firmware ? `${firmware.version} on ${firmware.board}` : "";

@@ -1,5 +1,5 @@
 // Reading the chosen files of a release, for POST /updates. The gateway judges the images.
-/** @import {Schema} from "./types.js" */
+/** @import {Schema} from "../types.js" */
 
 const IMAGES = 2, MAX_IMAGE_BYTES = 1 << 20, MAX_MANIFEST_BYTES = 4 << 20;
 const HEX = Array.from({length: 256}, (_, byte) => byte.toString(16).padStart(2, "0"));

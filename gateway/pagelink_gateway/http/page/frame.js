@@ -1,0 +1,36 @@
+// What stands around every view: who is signed in, and whether what is shown is fresh.
+import {byId, setText} from "./elements.js";
+import {connection, connectionChanges} from "./state/pushes.js";
+import {session, sessionChanges, signOut} from "./state/session.js";
+import {moment} from "./words.js";
+
+const BADGES = {
+  connecting: ["Connecting", ""],
+  live: ["Live", "good"],
+  lost: ["No connection", "bad"],
+  "store failing": ["Store failing", "bad"],
+};
+
+function showConnection() {
+  const {state, problem, lastGood} = connection, [label, tone] = BADGES[state];
+  const since = lastGood ? `What you see is from ${moment(lastGood)}.` : "What you see may be out of date.";
+  setText(byId("connection"), label);
+  byId("connection").className = `badge ${tone}`;
+  setText(byId("problem"), problem && `${problem.replace(/\.?$/, ".")} ${since} The page keeps trying.`);
+  byId("view").classList.toggle("stale", Boolean(problem));
+}
+
+function showSession() {
+  byId("account").hidden = byId("sections").hidden = !session.who;
+  setText(byId("who"), session.who?.name ?? "");
+  setText(byId("role"), session.who?.role ?? "");
+  byId("toasts").replaceChildren();
+}
+
+connectionChanges.subscribe(showConnection);
+sessionChanges.subscribe(showSession);
+byId("sign-out").addEventListener("click", () => {
+  history.replaceState(null, "", "#/"); // The URL may hold a node's name or a search.
+  signOut();
+});
+byId("skip").addEventListener("click", () => byId("view").focus());

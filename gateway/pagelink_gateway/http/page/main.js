@@ -1,0 +1,35 @@
+// Opens the view that the URL names, for as long as someone is signed in.
+/** @import {View} from "./types.js" */
+import "./frame.js";
+import {byId, element} from "./elements.js";
+import {showNode} from "./node/view.js";
+import {place, setTitle} from "./router.js";
+import {resume} from "./sign-in.js";
+import {session, sessionChanges} from "./state/session.js";
+
+let closeView = () => {};
+
+/** @type {View} */
+function showNothing(container) {
+  container.append(element("h1", "", "There is no such page"), element("a", {href: "#/"}, "Go to the nodes"));
+  return () => {};
+}
+
+function openView() {
+  closeView();
+  closeView = () => {};
+  for (const dialog of document.querySelectorAll("dialog")) dialog.remove();
+  // Each view gets a container of its own, so a late reply can only reach one that is no longer shown.
+  const container = element("div", "view"), {section, subject} = place();
+  byId("view").replaceChildren(container);
+  byId("view").hidden = !session.who;
+  setTitle("");
+  if (!session.who) return;
+  byId("view").focus({preventScroll: true});
+  scrollTo(0, 0);
+  closeView = (section === "nodes" && subject ? showNode : showNothing)(container, subject);
+}
+
+sessionChanges.subscribe(openView);
+addEventListener("hashchange", openView);
+resume();

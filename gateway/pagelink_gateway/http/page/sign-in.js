@@ -1,0 +1,65 @@
+// Asking for a token, and asking the gateway whose it is.
+import {get} from "./api.js";
+import {byId} from "./elements.js";
+import {explained, Problem} from "./problem.js";
+import {session, sessionChanges, signIn, signOut, storedToken} from "./state/session.js";
+
+const RETRY_MS = 2_000, LONGEST_TOKEN = 4096;
+const input = /** @type {HTMLInputElement} */ (byId("token"));
+
+/** Drops what a chat, a terminal or a header puts around a token. @param {string} pasted */
+function tokenIn(pasted) {
+  const token = pasted.replace(/\p{Cf}/gu, "").trim().replace(/^Bearer\s+/i, "");
+  const odd = token.match(/[^!-~]/u)?.[0];
+  if (!token) throw new Problem("Paste your token first.");
+  if (odd) throw new Problem(`A token has no ${odd.trim() ? `“${odd}”` : "space"} in it. Copy it again, by itself.`);
+  if (token.length > LONGEST_TOKEN) throw new Problem("That is too long for a token. Copy it again, by itself.");
+  return token;
+}
+
+/** @param {string} problem */
+function ask(problem) {
+  byId("sign-in").hidden = false;
+  byId("sign-in-problem").textContent = problem;
+  input.focus();
+}
+
+/** @param {string} token */
+async function tryToken(token) {
+  const who = await get("whoami", {token});
+  if (!session.who) signIn(token, who);
+}
+
+/** @param {unknown} error */
+const isRefusal = (error) => error instanceof Problem && error.status === 401;
+
+/** Signs in with the token from before a reload, as soon as the gateway answers. */
+export async function resume() {
+  if (session.who) return;
+  if (!storedToken()) return ask(byId("sign-in-problem").textContent ?? "");
+  try {
+    await tryToken(storedToken());
+  } catch (error) {
+    if (session.who) return;
+    if (isRefusal(error)) return signOut("The gateway no longer accepts your token. It may have been revoked.");
+    ask(`${explained(error)} The page keeps trying.`);
+    setTimeout(resume, RETRY_MS);
+  }
+}
+
+byId("sign-in").addEventListener("submit", async (event) => {
+  event.preventDefault();
+  byId("sign-in-problem").textContent = "";
+  try {
+    await tryToken(tokenIn(input.value));
+  } catch (error) {
+    ask(isRefusal(error) ? "The gateway does not know this token. It may be incomplete, or revoked." : explained(error));
+    input.select();
+  }
+});
+
+sessionChanges.subscribe((reason) => {
+  input.value = "";
+  byId("sign-in").hidden = true;
+  if (!session.who) ask(reason);
+});
