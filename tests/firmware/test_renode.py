@@ -175,3 +175,34 @@ def test_a_jump_out_of_memory_is_an_error_and_no_hang():
         machine.power_cycle()
         with pytest.raises(UserError, match="firmware crashed"):
             machine.advance(0.01)
+
+
+# Raises a tick, and masks it with the next instruction. A tick that comes just as FreeRTOS enters
+# a critical section does the same by chance.
+MASKS_A_RAISED_TICK = """
+#include <FreeRTOS.h>
+#include <pagelink/node.h>
+#include <task.h>
+
+void pl_main(void) {
+    static uint8_t counted;
+    const uint32_t icsr = 0xE000ED04, raise_tick = 1ul << 26;
+    for (int round = 0; round < 20; round++) {
+        const TickType_t before = xTaskGetTickCount();
+        __asm__ volatile("str %0, [%1]; msr basepri, %2; isb; msr basepri, %3; isb"
+                         :: "r"(raise_tick), "r"(icsr), "r"(configMAX_SYSCALL_INTERRUPT_PRIORITY),
+                            "r"(0) : "memory");
+        counted += xTaskGetTickCount() > before;
+    }
+    pl_board_uart.write(pl_board_uart.context, &counted, 1);
+}
+"""
+
+
+def test_an_interrupt_that_is_masked_once_raised_waits_as_on_a_chip(tmp_path):
+    (tmp_path / "app.c").write_text(MASKS_A_RAISED_TICK)
+    firmware = build_firmware(NUCLEO, tmp_path, options={"KEYLESS": "ON", "WERROR": "ON"})
+    with RenodeMachine(firmware.board, Image.load(firmware.elf, firmware.hex)) as machine:
+        for _ in range(2):
+            assert list(machine.advance(0.1)) == [20]
+            machine.power_cycle()

@@ -93,6 +93,7 @@ class Chip:
         self.cells, self.resets = Cells(self), RESETS[platform](self)
         if platform == "stm32f4":
             Stm32FlashWatcher(self)
+        SpuriousInterrupts(self)
         self.aborted = False
         cpu = self.machine["sysbus.cpu"]
         cpu.Halted += self.halted

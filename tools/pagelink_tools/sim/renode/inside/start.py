@@ -41,7 +41,7 @@ def end_with_the_owner():
 
 try:
     Thread(ThreadStart(end_with_the_owner)).Start()
-    for part in ("models.py", "resets.py", "flash.py", "agent.py"):
+    for part in ("models.py", "resets.py", "flash.py", "spurious.py", "agent.py"):
         execfile(part)
 except Exception:
     Console.Error.WriteLine(failure())
