@@ -1,3 +1,4 @@
+from .access import AuditEntry, AuditQuery, Token
 from .errors import NotFound, StoreError, UpdateRefused, UserError
 from .location import Location
 from .model import (
@@ -20,6 +21,8 @@ from .operator.remote import RemoteOperator
 from .runtime.gateway import Gateway
 
 __all__ = [
+    "AuditEntry",
+    "AuditQuery",
     "Command",
     "FirmwareLabel",
     "Gateway",
@@ -38,6 +41,7 @@ __all__ = [
     "Rotation",
     "StatusQuery",
     "StoreError",
+    "Token",
     "Update",
     "UpdateRefused",
     "UserError",

@@ -2,11 +2,20 @@
 
 import getpass
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
+
+from .errors import UserError
+from .formats.names import printable, quoted
+from .formats.times_and_ids import NodeId, Time
+
+GATEWAY_TOKEN_NAME = "gateway"
+"""That of the token which a gateway has from its settings or its data directory."""
+MAX_AUDIT_PAGE = 10_000
 
 
 class Role(StrEnum):
@@ -21,12 +30,68 @@ class Role(StrEnum):
         return ranks.index(self) >= ranks.index(other)
 
 
+def as_role(text: str) -> Role:
+    if text not in list(Role):
+        raise UserError(f"There is no role {quoted(text)}. There are: {', '.join(Role)}.")
+    return Role(text)
+
+
 @dataclass(frozen=True, slots=True)
 class Caller:
     """The token that came with a request."""
 
     name: str
     role: Role
+
+
+@dataclass(frozen=True, slots=True)
+class NewToken:
+    name: str
+    role: Role
+
+
+@dataclass(frozen=True, slots=True)
+class IssuedToken:
+    token: str = field(repr=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Token:
+    """A valid one, without its secret."""
+
+    name: str
+    role: Role
+    created: Time
+    created_by: str
+
+
+@dataclass(frozen=True, slots=True)
+class AuditEntry:
+    position: int
+    """Rises in the order of storing."""
+    time: Time
+    actor: str
+    """One of token:NAME, user:NAME (of the operating system), mqtt and schedule."""
+    action: str
+    node_id: NodeId | None
+    node: str | None
+    """Its name at that time."""
+    detail: str
+    """For people. Its wording may change."""
+
+
+@dataclass(frozen=True, slots=True)
+class AuditQuery:
+    """Entries come oldest first: the first `limit` that match, or with `newest` the last."""
+
+    node: str | None = None
+    actor: str | None = None
+    action: str | None = None
+    since: float | None = None
+    until: float | None = None
+    after_position: int = 0
+    limit: int = 1000
+    newest: bool = False
 
 
 _actor: ContextVar[str | None] = ContextVar("actor", default=None)
@@ -49,7 +114,7 @@ def current_actor() -> str:
 
 def _local_user() -> str:
     try:
-        return getpass.getuser()
-    except (KeyError, OSError):
+        return printable(getpass.getuser())
+    except (ImportError, KeyError, OSError):
         # A container may run as a user who has no name.
-        return str(os.getuid())
+        return "unknown" if sys.platform == "win32" else str(os.getuid())

@@ -9,7 +9,7 @@ class UserError(Exception):
 
 
 class NotFound(UserError):
-    """No such node, command or update."""
+    """No such node, command, update or token."""
 
 
 class StoreError(UserError):

@@ -46,6 +46,7 @@ class LazyGroup(click.Group):
 main = LazyGroup(
     "pagelink",
     {
+        "audit": f"{_GATEWAY}.audit",
         "backup": f"{_GATEWAY}.backup",
         "build": f"{_TOOLS}.build",
         "decode": f"{_TOOLS}.decode",
@@ -62,6 +63,7 @@ main = LazyGroup(
         "sign": f"{_TOOLS}.sign",
         "sim": f"{_TOOLS}.sim",
         "status": f"{_GATEWAY}.status",
+        "token": f"{_GATEWAY}.token",
         "update": f"{_GATEWAY}.update",
     },
     "A secure link from sensor nodes to a gateway.",

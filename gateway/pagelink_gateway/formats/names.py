@@ -1,4 +1,4 @@
-"""Which node names are allowed, and how text from outside is shown."""
+"""Which names are allowed, and how text from outside is shown."""
 
 import unicodedata
 
@@ -26,10 +26,14 @@ def normal_form(name: str) -> str:
 
 
 def check_node_name(name: str) -> str:
+    return check_name(name, "node")
+
+
+def check_name(name: str, of: str) -> str:
     """The name as it is stored. It is then safe in a topic, a path and a spreadsheet."""
     name = normal_form(name)
     if not 1 <= len(name) <= MAX_NAME_LENGTH:
-        raise UserError(f"A node's name has 1 to {MAX_NAME_LENGTH} characters: {quoted(name)}.")
+        raise UserError(f"A {of}'s name has 1 to {MAX_NAME_LENGTH} characters: {quoted(name)}.")
     for letter in name:
         if unicodedata.category(letter)[0] not in "LMN" and letter not in _PUNCTUATION:
             raise UserError(

@@ -10,7 +10,7 @@ from aiohttp import web
 
 from pagelink_protocol.identity import Identity
 
-from ..access import Caller, Role
+from ..access import Role
 from ..core.directory import Version
 from ..errors import UserError
 from ..formats.json_form import (
@@ -42,13 +42,12 @@ from .connections import PART_BYTES
 from .routes import (
     API,
     NODE,
+    PAGING_QUERY,
     SQLITE,
     Media,
     Route,
-    caller,
     count,
     flag,
-    moment,
     parameters,
     text,
     whole_number,
@@ -67,6 +66,7 @@ _USE_IMPORT = " For a long list, use `pagelink node import` or POST /api/v1/impo
 FEATURES = [
     "forward_secret",
     "updates",
+    "access",
 ]
 """What a remote command asks about, so that it can tell an older gateway from a mistake."""
 
@@ -75,14 +75,7 @@ _STATUS_QUERY = {
     "containing": text("Only nodes with this in their name."),
     "limit": count("The most nodes to list."),
 }
-READING_QUERY = {
-    "node": text("Only those of this node."),
-    "since": moment("The earliest time."),
-    "until": moment("The latest time."),
-    "after_position": count("Only those stored after this position."),
-    "limit": count("The most readings to give: 1,000 unless given, and at most 10,000."),
-    "newest": flag("newest", "Give the last that match, and not the first."),
-}
+READING_QUERY = {"node": text("Only those of this node."), **PAGING_QUERY}
 _SCHEMA_QUERY = {"correct": flag("correct", "Apply it to all of the node's readings.")}
 
 
@@ -110,8 +103,6 @@ class Api:
         read, operate, admin = Role
         # fmt: off
         return [
-            Route("GET", f"{API}/whoami", self._whoami, read, "The token's name and role",
-                  reply=Caller),
             Route("GET", f"{API}/features", self._features, read, "What this gateway can do",
                   reply=list[str]),
             Route("GET", f"{API}/status", self._status, read, "The state of nodes and gateways",
@@ -159,9 +150,6 @@ class Api:
                   "Confirm that a backup is safely kept", body=BackupReceipt, status=204),
         ]
         # fmt: on
-
-    async def _whoami(self, request: web.Request) -> web.StreamResponse:
-        return await self._reply(request, caller(request))
 
     async def _status(self, request: web.Request) -> web.StreamResponse:
         query = StatusQuery(**parameters(request))

@@ -12,9 +12,11 @@ from aiohttp import web
 
 from ..formats.json_form import from_json, json_pieces
 from .connections import PART_BYTES, STALL_S, Connections
+from .routes import Unauthorized, token_is_valid
 
 T = TypeVar("T")
 MAX_JSON_VALUES = 60_000
+_RECHECK_S = 1.0
 
 
 class TooLarge(web.HTTPRequestEntityTooLarge):
@@ -75,8 +77,14 @@ class Bodies:
         await response.prepare(request)
         if request.method == "HEAD":
             return response
+        now = asyncio.get_running_loop().time
+        checked = now()
         try:
             async for part in parts:
+                if now() - checked >= _RECHECK_S:
+                    if not await token_is_valid(request):
+                        raise ConnectionAbortedError
+                    checked = now()
                 async with self._connections.transfer(request):
                     await response.write(part)
                 await asyncio.sleep(0)
@@ -94,6 +102,9 @@ class Bodies:
         size = 0
         while max(size, request.content_length or 0) <= limit:
             if request.content.at_eof():
+                # A client can take hours over a body, and its token may be revoked meanwhile.
+                if not await token_is_valid(request):
+                    raise Unauthorized
                 return
             try:
                 async with self._connections.transfer(request):

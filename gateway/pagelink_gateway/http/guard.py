@@ -1,18 +1,21 @@
 """What stands around every request: the token, errors as JSON, and headers for browsers."""
 
-import hmac
+import asyncio
 import logging
 import math
 import time
 from collections.abc import Iterable
+from functools import partial
 
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
-from ..access import Caller, Role, acting_as
+from ..access import Role, acting_as
 from ..errors import NotFound, StoreError, UpdateRefused, UserError
 from ..formats.json_form import to_json
-from .routes import ADMISSION, ANYONE, Admission, Route
+from ..formats.names import quoted
+from .callers import Callers
+from .routes import ADMISSION, ANYONE, Admission, Route, Unauthorized
 
 _HEADERS = {
     "Cache-Control": "no-store",
@@ -24,6 +27,7 @@ _HEADERS = {
     "X-Content-Type-Options": "nosniff",
 }
 _STATUS = {NotFound: 404, StoreError: 503}
+_RECHECK_WAIT_S = 1.0
 _TRACEBACK_EVERY_S = 60
 _log = logging.getLogger("pagelink.http")
 
@@ -31,8 +35,8 @@ _log = logging.getLogger("pagelink.http")
 class Guard:
     """Lets a request through only to a route that was added here, and whose role it has."""
 
-    def __init__(self, token: str) -> None:
-        self._token = token
+    def __init__(self, callers: Callers) -> None:
+        self._callers = callers
         self._routes: dict[object, Route] = {}
         self._quiet_until = -math.inf
 
@@ -47,30 +51,38 @@ class Guard:
         if route is not None and route.role is ANYONE:
             return await handler(request)
         scheme, _, given = request.headers.get("Authorization", "").partition(" ")
-        matches = hmac.compare_digest(given.strip().encode(errors="replace"), self._token.encode())
-        if not (matches and scheme.lower() == "bearer"):
-            refusal = _error(401, "The gateway needs its token, and this is not it.")
-            refusal.headers["WWW-Authenticate"] = "Bearer"
-            return refusal
-        caller = Caller("gateway", Role.ADMIN)
+        token = given.strip() if scheme.lower() == "bearer" else ""
+        if (caller := await self._callers.find(token)) is None:
+            raise Unauthorized
         if request.match_info.http_exception is not None:
             raise request.match_info.http_exception
         if route is None or not isinstance(route.role, Role):
-            return _error(403, "This route names no role, so nobody may call it.")
+            raise web.HTTPForbidden(text="This route names no role, so nobody may call it.")
         if not caller.role.includes(route.role):
-            return _error(
-                403, f"This needs the role {route.role}, and the token has {caller.role}."
+            raise web.HTTPForbidden(
+                text=f"This needs the role {route.role}, and the token {quoted(caller.name)} "
+                f"has the role {caller.role}."
             )
-
-        async def is_valid() -> bool:
-            return True
-
-        request[ADMISSION] = Admission(route, caller, is_valid)
+        request[ADMISSION] = Admission(route, caller, partial(self._is_valid, token))
         with acting_as(f"token:{caller.name}"):
             return await handler(request)
 
+    async def _is_valid(self, token: str) -> bool:
+        try:
+            async with asyncio.timeout(_RECHECK_WAIT_S):
+                return await self._callers.find(token) is not None
+        except (StoreError, TimeoutError):
+            return True
+
     @web.middleware
     async def middleware(self, request: web.Request, handler: Handler) -> web.StreamResponse:
+        response = await self._answer(request, handler)
+        if response.status in (401, 503) and ADMISSION not in request:
+            # Else a flood of wrong tokens would keep every connection to itself.
+            response.force_close()
+        return response
+
+    async def _answer(self, request: web.Request, handler: Handler) -> web.StreamResponse:
         try:
             return await self._admit(request, handler)
         except UpdateRefused as error:
@@ -94,4 +106,5 @@ async def add_headers(_: web.Request, response: web.StreamResponse) -> None:
 
 
 def _error(status: int, text: str) -> web.Response:
-    return web.json_response({"error": text}, status=status)
+    headers = {"WWW-Authenticate": "Bearer"} if status == 401 else None
+    return web.json_response({"error": text}, status=status, headers=headers)

@@ -78,6 +78,15 @@ def flag(name: str, meaning: str) -> Parameter:
     return Parameter(meaning, lambda given: as_boolean(name, given), {"type": "boolean"})
 
 
+PAGING_QUERY = {
+    "since": moment("The earliest time."),
+    "until": moment("The latest time."),
+    "after_position": count("Only those stored after this position."),
+    "limit": count("The most to give: 1,000 unless given, and at most 10,000."),
+    "newest": flag("newest", "Give the last that match, and not the first."),
+}
+
+
 @dataclass(frozen=True)
 class Route:
     method: str
@@ -107,6 +116,11 @@ class Admission:
     route: Route
     caller: Caller
     is_valid: Callable[[], Awaitable[bool]]
+
+
+class Unauthorized(web.HTTPUnauthorized):
+    def __init__(self) -> None:
+        super().__init__(text="The gateway needs a valid token, and this is not one.")
 
 
 ADMISSION = web.RequestKey("admission", Admission)

@@ -14,9 +14,12 @@ from ..config import HttpConfig
 from ..config.settings import parse_listen
 from ..errors import UserError
 from ..runtime.gateway import Gateway
+from ..store.worker import Worker
+from .access_routes import AccessRoutes
 from .api import Api
 from .backups import Backups
 from .bodies import Bodies
+from .callers import Callers
 from .connections import Connections
 from .guard import Guard, add_headers
 from .metrics import Metrics
@@ -56,9 +59,11 @@ async def serve_http(
         Route("GET", "/health", health, ANYONE, "Whether the gateway works", reply=_Health),
         Route("GET", "/metrics", metrics.serve, Role.READ, "Metrics", reply=Media("text/plain")),
         *Api(gateway.operator, bodies, backups).routes(),
+        *AccessRoutes(gateway.operator, bodies).routes(),
         *page_routes(),
     ]
-    guard = Guard(token)
+    token_store = await Worker.open(gateway.operator.location)
+    guard = Guard(Callers(token, token_store))
     app = web.Application(middlewares=[connections.middleware(), guard.middleware])
     app.on_response_prepare.append(add_headers)
     guard.add_routes(app.router, routes)
@@ -69,6 +74,7 @@ async def serve_http(
     await runner.setup()
     assert runner.server is not None
     async with AsyncExitStack() as stack:
+        stack.push_async_callback(token_store.close)
         stack.callback(connections.abort_all)
         stack.push_async_callback(runner.cleanup)
         address, tls = parse_listen(config.listen or ""), _tls(config)

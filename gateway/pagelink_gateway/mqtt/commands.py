@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterable
 from typing import Any
 
+from ..access import acting_as
 from ..errors import StoreError, UserError
 from ..formats.json_form import CommandRequest, from_json
 from ..model import CommandState, Node
@@ -69,7 +70,8 @@ async def obey(
             # A dashboard that converts units cannot hit the steps.
             codec = await outbox.read(lambda db, _: last_values.codec(db, nodes.find(db, node)))
             content = codec.rounded(content)
-        await operator.send(node, content, request.lifetime_s, token)
+        with acting_as("mqtt"):
+            await operator.send(node, content, request.lifetime_s, token)
     except UserError as error:
         # A database that went away may have committed it first.
         state = CommandState.UNKNOWN if isinstance(error, StoreError) else CommandState.FAILED

@@ -9,6 +9,7 @@ from typing import Self
 
 from pagelink_protocol.identity import Identity
 
+from ..access import AuditEntry, AuditQuery, Token
 from ..errors import UpdateRefused, UserError
 from ..formats.names import quoted
 from ..model import (
@@ -184,6 +185,22 @@ class Operator(ABC):
 
         Nodes keep what they have fetched, for the next update to this release.
         """
+        raise NotImplementedError
+
+    async def add_token(self, name: str, role: str) -> str:
+        """Makes a token with the role read, operate or admin. It is given out only this once."""
+        raise NotImplementedError
+
+    async def list_tokens(self) -> list[Token]:
+        """Those that are valid, in order of name. A gateway's own token is not among them."""
+        raise NotImplementedError
+
+    async def revoke_token(self, name: str) -> None:
+        """Frees its name too."""
+        raise NotImplementedError
+
+    async def audit(self, query: AuditQuery) -> list[AuditEntry]:
+        """At most 10,000 entries of the audit log at a time."""
         raise NotImplementedError
 
     async def add_node(self, node: NewNode | str) -> Node:

@@ -1,6 +1,7 @@
 """The operator's calls, made on the store itself."""
 
 import asyncio
+import logging
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
@@ -10,6 +11,7 @@ from typing import Self
 from pagelink_protocol.identity import Identity
 
 from .. import clock
+from ..access import AuditEntry, AuditQuery, Token, as_role, current_actor
 from ..core.directory import Version
 from ..errors import StoreError, UserError
 from ..events import FirmwareChanged
@@ -32,14 +34,15 @@ from ..model import (
 )
 from ..payloads.schemas import check_schema
 from ..store import (
+    audit,
     backup,
     commands,
-    keys,
     nodes,
     readings,
     releases,
     rotation,
     status,
+    tokens,
     update_ends,
     update_start,
     update_views,
@@ -48,6 +51,8 @@ from ..store.database import Bookkeeping, Database
 from ..store.signals import Signal, weakest_first
 from ..store.worker import Worker
 from .interface import COMMAND_LIFETIME_S, MAX_NAMED_ROTATIONS, Operator, check_update_names
+
+_log = logging.getLogger("pagelink.gateway")
 
 
 class LocalOperator(Operator):
@@ -74,10 +79,7 @@ class LocalOperator(Operator):
         return await self._reader.read(lambda db, _: nodes.load(db, nodes.find(db, name)))
 
     async def export_node(self, name: str) -> Identity:
-        identity = await self._reader.read(lambda db, _: keys.export(db, nodes.find(db, name)))
-        if identity.forward_secret:
-            await self._writer.write(lambda db, _: keys.note_exported(db, identity))
-        return identity
+        return await self._writer.write(lambda db, _: nodes.export(db, name))
 
     async def add_key(self, name: str, key: NewKey) -> Identity:
         now = clock.now().wall
@@ -209,6 +211,19 @@ class LocalOperator(Operator):
         )
         return await self.show_update(update_id)
 
+    async def add_token(self, name: str, role: str) -> str:
+        now = clock.now().wall
+        return await self._writer.write(lambda db, _: tokens.add(db, name, as_role(role), now))
+
+    async def list_tokens(self) -> list[Token]:
+        return await self._reader.read(lambda db, _: tokens.load_all(db))
+
+    async def revoke_token(self, name: str) -> None:
+        await self._writer.write_in_any_room(lambda db, _: tokens.revoke(db, name))
+
+    async def audit(self, query: AuditQuery) -> list[AuditEntry]:
+        return await self._reader.read(lambda db, _: audit.query(db, query))
+
     async def backup(self, path: Path) -> None:
         taken_at = await self.copy(path)
         # A store on a full disk can still be saved. Its nodes then keep their old keys for longer.
@@ -223,9 +238,15 @@ class LocalOperator(Operator):
         # On a connection of its own, since it can take minutes.
         worker = await Worker.open(self.location)
         try:
-            return await worker.call(backup.back_up, worker.db, path)
+            taken_at = await worker.call(backup.back_up, worker.db, path)
         finally:
             await worker.close()
+        try:
+            await self._writer.write_in_any_room(lambda db, _: audit.record(db, "backup"))
+        except StoreError as error:
+            # A store that cannot be written is the one that most needs saving.
+            _log.warning("the audit log lacks a backup by %s: %s", current_actor(), error)
+        return taken_at
 
     async def restore(self, path: Path, *, exact: bool = False) -> list[str]:
         """Replaces what the store holds, in one transaction, while no gateway can commit.

@@ -6,6 +6,7 @@ import json
 import ssl
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
+from dataclasses import asdict
 from pathlib import Path
 from typing import TypeVar
 from urllib.parse import quote
@@ -15,6 +16,7 @@ from yarl import URL
 
 from pagelink_protocol.identity import Identity
 
+from ..access import AuditEntry, AuditQuery, IssuedToken, NewToken, Token, as_role
 from ..errors import NotFound, StoreError, UnfitNode, UpdateRefused, UserError
 from ..formats.json_form import (
     RECEIPT_HEADER,
@@ -159,15 +161,7 @@ class RemoteOperator(Operator):
         return await self._call(Overview, "GET", "status", parameters=wanted)
 
     async def readings(self, query: ReadingQuery) -> list[Reading]:
-        wanted = {
-            "node": query.node,
-            "since": None if query.since is None else format_time(query.since),
-            "until": None if query.until is None else format_time(query.until),
-            "after_position": query.after_position,
-            "limit": query.limit,
-            "newest": query.newest,
-        }
-        return await self._call(list[Reading], "GET", "readings", parameters=wanted)
+        return await self._call(list[Reading], "GET", "readings", parameters=_spelled(query))
 
     async def send(
         self,
@@ -196,6 +190,24 @@ class RemoteOperator(Operator):
                 async with self._request("POST", "backup", to_json(BackupReceipt(receipt))):
                     pass
 
+    async def add_token(self, name: str, role: str) -> str:
+        await self._require_access()
+        asked = to_json(NewToken(name, as_role(role)))
+        return (await self._call(IssuedToken, "POST", "tokens", asked)).token
+
+    async def list_tokens(self) -> list[Token]:
+        await self._require_access()
+        return await self._call(list[Token], "GET", "tokens")
+
+    async def revoke_token(self, name: str) -> None:
+        await self._require_access()
+        async with self._request("DELETE", _named("token", name)):
+            pass
+
+    async def audit(self, query: AuditQuery) -> list[AuditEntry]:
+        await self._require_access()
+        return await self._call(list[AuditEntry], "GET", "audit", parameters=_spelled(query))
+
     async def close(self) -> None:
         await self._session.close()
 
@@ -204,6 +216,13 @@ class RemoteOperator(Operator):
             return feature in await self._call(list[str], "GET", "features")
         except NotFound:
             return False
+
+    async def _require_access(self) -> None:
+        if not await self._has("access"):
+            raise UserError(
+                f"The gateway at {self.url} needs an upgrade: it knows neither named tokens nor "
+                "an audit log."
+            )
 
     async def _require_updates(self) -> None:
         if not await self.knows_updates():
@@ -312,7 +331,16 @@ def _without_nulls(fields: Mapping[str, object]) -> dict[str, object]:
     return {name: value for name, value in fields.items() if value is not None}
 
 
+def _spelled(query: ReadingQuery | AuditQuery) -> dict[str, object]:
+    times = {"since": query.since, "until": query.until}
+    return asdict(query) | {key: format_time(at) for key, at in times.items() if at is not None}
+
+
 def _node(name: str) -> str:
+    return _named("node", name)
+
+
+def _named(kind: str, name: str) -> str:
     if not name.strip(" ."):
-        raise NotFound(f"There is no node {quoted(name)}.")
-    return f"nodes/{quote(name, safe='', errors='replace')}"
+        raise NotFound(f"There is no {kind} {quoted(name)}.")
+    return f"{kind}s/{quote(name, safe='', errors='replace')}"

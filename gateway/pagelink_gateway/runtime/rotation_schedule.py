@@ -2,6 +2,7 @@
 
 import logging
 
+from ..access import acting_as
 from ..clock import Moment
 from ..store import rotation
 from ..store.worker import Worker
@@ -31,9 +32,10 @@ class RotationSchedule:
         ceiling = min(max(BURST, per_second * _SAVED_UP_S), rotation.NODES_PER_STEP)
         self._allowance = min(self._allowance + per_second * elapsed_s, ceiling)
         most = int(self._allowance)
-        started = await self._writer.write(
-            lambda db, books: rotation.start_due(db, books, now.wall, period_s, most)
-        )
+        with acting_as("schedule"):
+            started = await self._writer.write(
+                lambda db, books: rotation.start_due(db, books, now.wall, period_s, most)
+            )
         self._allowance -= len(started)
         for each in started[:BURST]:
             _log.info("%s is due for a new key, and is offered %s", each.node, each.fingerprint)

@@ -1,8 +1,27 @@
-"""The audit log: who did what, and to which node."""
+"""The audit log: who did what, and to which node.
+
+Entries go by their number and never by their age, so a wrong clock deletes none.
+"""
+
+import re
+from collections.abc import Sequence
 
 from .. import clock
-from ..access import current_actor
-from .database import Database
+from ..access import MAX_AUDIT_PAGE, AuditEntry, AuditQuery, current_actor
+from ..errors import NotFound, UserError
+from ..formats.names import normal_form, printable, quoted
+from .database import Database, Row
+
+ROUTINE_ACTIONS = "command", "note"
+"""Those of the role operate. However many there are, they push out no other entry."""
+KEPT_ROUTINE = 250_000
+KEPT_OTHERS = 2_000_000
+MAX_DETAIL_LENGTH = 200
+_CONTENT = "time, actor, action, node_id, node, detail"
+_AUDIT = f"audit (position, routine, ordinal, {_CONTENT})"
+
+Subject = tuple[int | None, str | None, str]
+"""A node's id and name, or None for both, and the detail."""
 
 
 def record(db: Database, action: str, node_id: int | None = None, detail: str = "") -> None:
@@ -10,9 +29,88 @@ def record(db: Database, action: str, node_id: int | None = None, detail: str = 
 
     `action` is a word such as "rename". The entry names whoever called the operator.
     """
-    position = (db.value("SELECT MAX(position) FROM audit") or 0) + 1
-    name = db.value("SELECT name FROM nodes WHERE node_id = ?", node_id or 0)
-    db.insert(
-        "audit (position, time, actor, action, node_id, node, detail)",
-        [(position, clock.now().wall, current_actor(), action, node_id, name, detail)],
+    name = db.value("SELECT name FROM nodes WHERE node_id = ?", node_id) if node_id else None
+    record_each(db, action, [(node_id, name, detail)])
+
+
+def record_each(db: Database, action: str, subjects: Sequence[Subject]) -> None:
+    routine, position = int(action in ROUTINE_ACTIONS), _last_position(db)
+    ordinal, now, actor = _ordinal(db, "MAX", routine), clock.now().wall, current_actor()
+    values: list[object] = []
+    for node_id, name, detail in subjects:
+        position, ordinal = position + 1, ordinal + 1
+        values += position, routine, ordinal, now, actor, action, node_id, name, _short(detail)
+    db.insert_values(_AUDIT, values, len(subjects), "")
+    _trim(db, routine, ordinal)
+
+
+def query(db: Database, wanted: AuditQuery) -> list[AuditEntry]:
+    if not 1 <= wanted.limit <= MAX_AUDIT_PAGE:
+        raise UserError(f"Ask for 1 to {MAX_AUDIT_PAGE:,} entries at a time.")
+    conditions = {
+        "position > ?": wanted.after_position,
+        "time >= ?": wanted.since,
+        "time <= ?": wanted.until,
+        "actor = ?": wanted.actor and printable(normal_form(wanted.actor)),
+        "action = ?": wanted.action and printable(wanted.action.strip().lower()),
+    }
+    given = {condition: value for condition, value in conditions.items() if value is not None}
+    where, parameters = " AND ".join(given), list(given.values())
+    if wanted.node is not None:
+        ids = _nodes_called(db, wanted.node)
+        where += f" AND node_id IN ({','.join('?' * len(ids))})"
+        parameters += ids
+    order = "DESC" if wanted.newest else "ASC"
+    rows = db.rows(
+        f"SELECT position, {_CONTENT} FROM audit WHERE {where} ORDER BY position {order} LIMIT ?",
+        *(*parameters, wanted.limit),
     )
+    return [AuditEntry(*row) for row in (rows[::-1] if wanted.newest else rows)]
+
+
+def take_in(db: Database, backup: Database) -> None:
+    """Adds the entries that only the backup has. They are the first to go, if room is short."""
+    # The time is to the microsecond, so it tells one change's entries from any other's.
+    known = {time for part in db.scan("SELECT DISTINCT time FROM audit") for (time,) in part}
+    shifts = [_ordinal(db, "MIN", kind) - 1 - _ordinal(backup, "MAX", kind) for kind in (0, 1)]
+    position = _last_position(db)
+    for part in backup.scan(f"SELECT routine, ordinal, {_CONTENT} FROM audit ORDER BY position"):
+        rows: list[Row] = []
+        for routine, ordinal, time, *rest in part:
+            if time not in known:
+                position += 1
+                rows.append((position, routine, ordinal + shifts[routine], time, *rest))
+        db.insert(_AUDIT, rows)
+    for kind in (0, 1):
+        _trim(db, kind, _ordinal(db, "MAX", kind))
+
+
+def _nodes_called(db: Database, name: str) -> list[int]:
+    """Removed nodes too. If no node has this name, those that once had it."""
+    name = printable(normal_form(name))
+    node_id = int(name, 16) if re.fullmatch("[0-9a-fA-F]{8}", name) else 0
+    for table, column in ("nodes", "name"), ("audit", "node"):
+        if found := db.rows(
+            f"SELECT DISTINCT node_id FROM {table} WHERE {column} = ? OR node_id = ? LIMIT 10000",
+            *(name, node_id),
+        ):
+            return [each for (each,) in found]
+    raise NotFound(f"There is no node {quoted(name)}, and the audit log knows of none.")
+
+
+def _short(detail: str) -> str:
+    shown = printable(detail)
+    return shown if len(shown) <= MAX_DETAIL_LENGTH else shown[: MAX_DETAIL_LENGTH - 3] + "..."
+
+
+def _last_position(db: Database) -> int:
+    return db.value("SELECT MAX(position) FROM audit") or 0
+
+
+def _ordinal(db: Database, end: str, routine: int) -> int:
+    return db.value(f"SELECT {end}(ordinal) FROM audit WHERE routine = ?", routine) or 0
+
+
+def _trim(db: Database, routine: int, newest: int) -> None:
+    kept = KEPT_ROUTINE if routine else KEPT_OTHERS
+    db.run("DELETE FROM audit WHERE routine = ? AND ordinal <= ?", routine, newest - kept)

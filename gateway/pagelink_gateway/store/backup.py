@@ -11,13 +11,14 @@ from .. import clock
 from ..core.directory import Version
 from ..errors import StoreError, UserError
 from ..formats.private_files import new_private_file
-from . import carry_over, results, rotation, update_ends
+from . import audit, carry_over, results, rotation, tokens, update_ends
 from .database import Database
 from .migrating import migrate, new_epoch
 from .sqlite import Sqlite
 
 _SQLITE_MAGIC = b"SQLite format 3\0"
 _NOT_COPIED = ("store", "gateways", "clocks", "reset_tokens")
+_NEVER_UNDONE = ("tokens", "audit")
 _COUNTERS = (
     "revision",
     "command_revision",
@@ -53,6 +54,7 @@ def confirm(db: Database, taken_at: Version) -> None:
         # After a restore, a revision no longer tells which keys that backup holds.
         if taken_at.epoch == books.epoch and taken_at.revision <= books.revision:
             rotation.note_backed_up(db, books, taken_at.revision)
+            audit.record(db, "backup-kept", detail="rotated nodes may erase their old keys")
 
 
 def restore(db: Database, path: Path, *, exact: bool = False) -> list[str]:
@@ -62,7 +64,7 @@ def restore(db: Database, path: Path, *, exact: bool = False) -> list[str]:
     """
     with _opened(path) as backup, backup.reading() as source, db.writing() as books:
         present = carry_over.remember(db)
-        _copy_tables(backup, db)
+        _copy_tables(backup, db, _NEVER_UNDONE)
         books.epoch = new_epoch()
         books.last_indexed, books.last_pruned = source.last_indexed, source.last_pruned
         # Positions and ids that readers have seen are not given out again.
@@ -76,12 +78,15 @@ def restore(db: Database, path: Path, *, exact: bool = False) -> list[str]:
         results.end_all_after_restore(db, books)
         update_ends.halt_all_after_restore(db, books, clock.now().wall)
         db.run("UPDATE outboxes SET held_until = 0")
+        notes += tokens.take_in(db, backup)
+        audit.take_in(db, backup)
+        audit.record(db, "restore", detail=path.name + ", exactly" * exact)
     return notes
 
 
-def _copy_tables(source: Database, target: Database) -> None:
+def _copy_tables(source: Database, target: Database, spared: tuple[str, ...] = ()) -> None:
     for table in target.tables():
-        if table not in _NOT_COPIED:
+        if table not in (*_NOT_COPIED, *spared):
             columns = ", ".join(target.columns(table))
             target.run(f"DELETE FROM {table}")
             for part in source.scan(f"SELECT {columns} FROM {table}"):

@@ -20,7 +20,7 @@ from ..errors import NotFound, UserError
 from ..formats.names import quoted
 from ..model import Command, CommandState, Values
 from ..payloads.codec import Codec
-from . import nodes
+from . import audit, nodes
 from .database import Bookkeeping, Database
 from .payload_formats import Codecs, find_description
 from .results import OPEN, end_open, finish
@@ -135,7 +135,10 @@ def queue(
         f"commands (id, node_id, asked, raw, token, sent_by, state, {_LIFE})",
         [(books.last_command, node_id, asked, raw, token, current_actor(), "queued", *life)],
     )
-    return load(db, books.last_command)
+    command = load(db, books.last_command)
+    spelled = json.dumps(command.values, ensure_ascii=False)
+    audit.record(db, "command", node_id, f"{command.id}: {spelled}")
+    return command
 
 
 def claim(

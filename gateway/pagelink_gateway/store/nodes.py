@@ -17,7 +17,7 @@ from ..formats.names import check_node_name, normal_form, quoted
 from ..formats.times_and_ids import format_node_id
 from ..model import Key, NewKey, NewNode, Node, RotationState, Schema
 from ..payloads.schemas import check_schema
-from . import keys, results, update_states
+from . import audit, keys, results, update_states
 from .database import Bookkeeping, Database, Row
 from .directory import announce_firmware
 from .fingerprints import fingerprint
@@ -142,7 +142,18 @@ def add_all(
     db.insert(keys.KEYS, key_rows)
     added = _load(db, db.rows(f"{_WITH_KEYS} WHERE n.revision = ?", books.revision))
     by_id = {node.node_id: node for node in added}
+    from_a_list = len(new_nodes) > 1 or any(new.origin for new in new_nodes)
+    subjects = [(node.node_id, node.name, f"key {node.keys[-1].fingerprint}") for node in added]
+    audit.record_each(db, "import" if from_a_list else "add", subjects)
     return [by_id[row[0]] for row in node_rows]
+
+
+def export(db: Database, name: str) -> Identity:
+    """In a writing transaction, so that no key leaves without its entry in the audit log."""
+    identity = keys.export(db, find(db, name))
+    if identity.forward_secret:
+        keys.note_exported(db, identity)
+    return _logged(db, "export", identity)
 
 
 def add_key(db: Database, books: Bookkeeping, name: str, key: NewKey, now: float) -> Identity:
@@ -152,7 +163,7 @@ def add_key(db: Database, books: Bookkeeping, name: str, key: NewKey, now: float
         _check_room(db, 1)
         (node_id,) = _unused_ids(db, 1, set())
         db.insert(_NODES, [(node_id, check_node_name(name), now, books.revision)])
-    return keys.add_key(db, books, node_id, key, now)
+    return _logged(db, "flash", keys.add_key(db, books, node_id, key, now))
 
 
 def replace(db: Database, books: Bookkeeping, name: str, key: NewKey, now: float) -> Node:
@@ -161,7 +172,7 @@ def replace(db: Database, books: Bookkeeping, name: str, key: NewKey, now: float
     node_id = find(db, name)
     key = dataclasses.replace(key, forward_secret=keys.policy_for(db, node_id, key))
     keys.revoke_all(db, books, node_id)
-    keys.add_key(db, books, node_id, key, now)
+    _logged(db, "replace", keys.add_key(db, books, node_id, key, now))
     results.abandon_sent(db, books, node_id, "the node was replaced")
     if db.run("UPDATE firmware SET report = NULL, stream = NULL WHERE node_id = ?", node_id):
         announce_firmware(db, books, node_id)
@@ -172,6 +183,7 @@ def remove(db: Database, books: Bookkeeping, name: str) -> None:
     node_id = find(db, name)
     keys.revoke_all(db, books, node_id)
     db.run("UPDATE nodes SET removed = 1 WHERE node_id = ?", node_id)
+    audit.record(db, "remove", node_id)
     results.end_open(db, books, "the node was removed", "node_id = ?", node_id)
     update_states.drop_node(db, books, node_id, clock.now().wall)
 
@@ -183,11 +195,18 @@ def set_schema(
     if schema is not None:
         check_schema(schema)
     keys.assign_schema(db, books, node_id, put_schema(db, schema), correct)
+    which = schema.reading_type if schema else "none"
+    audit.record(db, "schema", node_id, which + ", for all readings" * correct)
     return load(db, node_id)
 
 
 def alarm(db: Database, node_id: int, text: str) -> Alarm:
     return Alarm(db.value("SELECT name FROM nodes WHERE node_id = ?", node_id), text)
+
+
+def _logged(db: Database, action: str, identity: Identity) -> Identity:
+    audit.record(db, action, identity.node_id, f"key {fingerprint(identity.key)}")
+    return identity
 
 
 def _check_room(db: Database, more: int) -> None:

@@ -11,7 +11,7 @@ from ..core.live_session import SessionFacts
 from ..errors import UserError
 from ..formats.names import quoted
 from ..model import Rotation
-from . import keys
+from . import audit, keys
 from .database import Bookkeeping, Database
 from .directory import announce_change
 from .fingerprints import fingerprint
@@ -105,6 +105,8 @@ def admit(db: Database, books: Bookkeeping, node_id: int, now: float) -> None:
         _insert(db, books, node_id, key, now)
     for key in admitted:
         _insert(db, books, node_id, _successor(key), now)
+    marks = ", ".join(fingerprint(key.secret) for key in admitted)
+    audit.record(db, "admit", node_id, marks and f"key {marks}")
 
 
 def note_sent(db: Database, session: SessionFacts, generation: int) -> None:
@@ -154,7 +156,7 @@ def _start(
     in_use = keys.in_use(held)
     if not in_use.forward_secret:
         return Rotation(name, node_id, skipped=_ONE_WAY if in_use.one_way else _PLAIN)
-    new = _under_way(held, in_use)
+    new = under_way = _under_way(held, in_use)
     if new is None:
         # Hearing the rotated key would revoke the one that is being flashed.
         if not by_name and any(_is_being_flashed(key, in_use, now) for key in held):
@@ -166,7 +168,11 @@ def _start(
             *(node_id, new.generation),
         )
         announce_change(db, books, node_id)
-    return Rotation(name, node_id, fingerprint(new.secret))
+    mark = fingerprint(new.secret)
+    if under_way is None or erase_now:
+        detail = f"key {mark}" + ", erasing the old one at once" * erase_now
+        audit.record_each(db, "rotate", [(node_id, name, detail)])
+    return Rotation(name, node_id, mark)
 
 
 def _under_way(held: Sequence[_Held], in_use: _Held) -> _Held | None:

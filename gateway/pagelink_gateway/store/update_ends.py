@@ -2,7 +2,7 @@
 
 from ..clock import EARLIEST_REAL_TIME, Moment
 from ..model import NodeUpdateState, UpdateState
-from . import keys, update_states, update_views
+from . import audit, keys, update_states, update_views
 from . import update_reasons as reasons
 from .database import Bookkeeping, Database
 from .update_states import UNFINISHED
@@ -17,6 +17,7 @@ _OF_UNFINISHED_UPDATES = """
 def cancel(db: Database, books: Bookkeeping, update_id: int, now: float) -> None:
     _, _, _, state, *_ = update_views.find(db, update_id)
     if state == UpdateState.RUNNING:
+        audit.record(db, "cancel", detail=f"update {update_id}")
         stopped = UpdateState.CANCELLED
         update_states.stop(db, books, update_id, stopped, reasons.NONE, reasons.CANCELLED)
         update_states.end_if_finished(db, books, update_id, now)

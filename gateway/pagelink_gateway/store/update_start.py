@@ -8,7 +8,7 @@ from pagelink_protocol.firmware_messages import FirmwareReport
 from ..errors import UnfitNode, UpdateRefused
 from ..formats.names import quoted
 from ..model import NodeUpdateState, Schema
-from . import keys, nodes, update_states
+from . import audit, keys, nodes, update_states
 from . import update_reasons as reasons
 from .database import Bookkeeping, Database, Row
 from .firmware_reports import decoded
@@ -97,6 +97,8 @@ def start(
         if schema_id not in (None, node.schema_id):
             keys.assign_schema(db, books, node.node_id, schema_id)
     db.insert(_PARTS, parts, _AFRESH)
+    detail = f"{update_id}: to version {release.version}"
+    audit.record_each(db, "update", [(node.node_id, node.name, detail) for node in candidates])
     latest = [(node_id, books.update_revision, update_id) for _, node_id, *_ in parts]
     db.insert("firmware (node_id, revision, update_id)", latest, _AS_LATEST)
     update_states.end_if_finished(db, books, update_id, now)

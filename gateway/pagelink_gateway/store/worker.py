@@ -38,6 +38,15 @@ class Worker:
     async def write(self, function: Callable[[Database, Bookkeeping], T]) -> T:
         return await self.call(self._write, function)
 
+    async def write_in_any_room(self, function: Callable[[Database, Bookkeeping], T]) -> T:
+        """For a small change that must work on a full disk too."""
+
+        def write() -> T:
+            with self.db.using_reserve():
+                return self._write(function)
+
+        return await self.call(write)
+
     async def close(self) -> None:
         await self.call(self.db.close)
         self._thread.shutdown()
