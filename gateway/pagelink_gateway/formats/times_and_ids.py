@@ -66,6 +66,9 @@ class _Spelling:
 
     parse: Callable[[str], Any]
     show: Callable[[Any], str]
+    format: str
+    shown_as: str
+    """A pattern for what `show` gives. `parse` takes more."""
 
     def __get_pydantic_core_schema__(self, source: type, handler: object) -> Any:
         from pydantic_core import core_schema
@@ -76,8 +79,13 @@ class _Spelling:
             serialization=core_schema.plain_serializer_function_ser_schema(self.show),
         )
 
+    def __get_pydantic_json_schema__(self, _: object, handler: Any) -> dict[str, str]:
+        shown = {"pattern": f"^{self.shown_as}$"} if handler.mode == "serialization" else {}
+        return {"type": "string", "format": self.format, **shown}
 
-Time = Annotated[float, _Spelling(parse_time, format_time)]
-NodeId = Annotated[int, _Spelling(parse_node_id, format_node_id)]
-Hex = Annotated[bytes, _Spelling(bytes.fromhex, bytes.hex)]
-Secret = Annotated[bytes, _Spelling(parse_key, bytes.hex)]
+
+_HEX = "([0-9a-f]{2})*"
+Time = Annotated[float, _Spelling(parse_time, format_time, "date-time", ".*Z")]
+NodeId = Annotated[int, _Spelling(parse_node_id, format_node_id, "hex", "[0-9a-f]{8}")]
+Hex = Annotated[bytes, _Spelling(bytes.fromhex, bytes.hex, "hex", _HEX)]
+Secret = Annotated[bytes, _Spelling(parse_key, bytes.hex, "hex", _HEX)]

@@ -1,6 +1,6 @@
 """What a route declares. The router, the guard and the OpenAPI description are made from it."""
 
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from enum import Enum
 from typing import Any
@@ -103,6 +103,10 @@ class Route:
     reply: Any = None
     """A type that `json_form` writes, or `Media`, or None for no body."""
     status: int = 200
+    other_statuses: Sequence[int] = ()
+    """Those that come with the same `reply`, and not with an error's body."""
+    headers: Mapping[str, str] = field(default_factory=dict)
+    """Of the reply, each with its meaning."""
     head: bool = True
     """Whether a GET route answers HEAD too. Not for an endless or costly reply."""
     described: bool = True

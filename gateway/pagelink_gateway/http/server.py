@@ -17,20 +17,25 @@ from ..runtime.gateway import Gateway
 from ..store.worker import Worker
 from .access_routes import AccessRoutes
 from .api import Api
+from .backup_routes import BackupRoutes
 from .backups import Backups
 from .bodies import Bodies
 from .callers import Callers
 from .connections import Connections
 from .guard import Guard, add_headers
+from .key_routes import KeyRoutes
 from .metrics import Metrics
+from .node_routes import NodeRoutes
+from .openapi import with_description
 from .page_files import page_routes
 from .routes import ANYONE, Media, Route
+from .update_routes import UpdateRoutes
 
 _log = logging.getLogger("pagelink.http")
 
 
 @dataclass(frozen=True)
-class _Health:
+class Health:
     status: str
     links_up: int
     links: int
@@ -44,7 +49,7 @@ async def serve_http(
     async def health(_: web.Request) -> web.Response:
         """Needs no token, so it tells little. An absent adapter or broker is no failure."""
         state = gateway.health()
-        body = _Health(
+        body = Health(
             status="failing" if state.store_error else "ok",
             links_up=sum(link.up for link in state.links),
             links=len(state.links),
@@ -56,9 +61,15 @@ async def serve_http(
     backups.remove_leftovers()
     bodies, metrics = Bodies(connections), Metrics(gateway, mqtt_connected)
     routes = [
-        Route("GET", "/health", health, ANYONE, "Whether the gateway works", reply=_Health),
+        Route(
+            "GET", "/health", health, ANYONE, "Whether it works", reply=Health, other_statuses=[503]
+        ),
         Route("GET", "/metrics", metrics.serve, Role.READ, "Metrics", reply=Media("text/plain")),
-        *Api(gateway.operator, bodies, backups).routes(),
+        *Api(gateway.operator, bodies).routes(),
+        *NodeRoutes(gateway.operator, bodies).routes(),
+        *KeyRoutes(gateway.operator, bodies).routes(),
+        *UpdateRoutes(gateway.operator, bodies).routes(),
+        *BackupRoutes(gateway.operator, bodies, backups).routes(),
         *AccessRoutes(gateway.operator, bodies).routes(),
         *page_routes(),
     ]
@@ -66,7 +77,7 @@ async def serve_http(
     guard = Guard(Callers(token, token_store))
     app = web.Application(middlewares=[connections.middleware(), guard.middleware])
     app.on_response_prepare.append(add_headers)
-    guard.add_routes(app.router, routes)
+    guard.add_routes(app.router, with_description(routes))
 
     # aiohttp would log each malformed request, with its text, for anyone who sends one.
     quiet = logging.Logger("pagelink.http.protocol", logging.CRITICAL)
