@@ -26,11 +26,16 @@ class Connected:
 
 @dataclass(frozen=True, slots=True)
 class NodeChanged:
-    """A node was added or removed, or its keys, schema or channels changed, on any gateway."""
+    """A node was added, renamed or removed, or its keys, schema, channels or note changed.
+
+    Every gateway on the store tells of it.
+    """
 
     node: str
     node_id: int
     removed: bool
+    old_name: str | None = None
+    """The name by which this gateway knew the node, if it has another now."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -37,6 +37,7 @@ class NewNode:
     origin: str = ""
     """Starts any error about this node, as in "nodes.csv, line 3"."""
     forward_secret: bool = False
+    note: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -129,6 +130,7 @@ class Node:
     """The fingerprints of flashed keys that rotations have replaced."""
     controls: tuple[Channel, ...] = ()
     """The command type's plain fields that can be set one by one, described as channels."""
+    note: str = ""
 
     @property
     def one_way(self) -> bool:
@@ -377,6 +379,9 @@ class NodeStatus:
     """None until it has reported, and for firmware that sends no report."""
     update: NodeUpdate | None = None
     """Its latest."""
+    note: str = ""
+    attention: tuple[str, ...] = ()
+    """Why it needs attention, in short phrases, the gravest first."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -409,7 +414,7 @@ class LinkDrops:
 class StatusQuery:
     node: str | None = None
     containing: str = ""
-    """A part of the name, in any case."""
+    """A part of the name, in any case, spacing and Unicode form."""
     limit: int | None = None
 
 

@@ -3,9 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
-from pagelink_protocol.versions import Version
-
 from ..model import Firmware, NodeStatus, NodeUpdate, NodeUpdateState, Update
+from ..store.update_views import has_failed
 from .text import duration
 
 MOST_NAMED = 10
@@ -56,12 +55,7 @@ def update_to_mention(node: NodeStatus) -> NodeUpdate | None:
     part = node.update
     if part is None or not part.finished:
         return part
-    runs_it = node.firmware is not None and (
-        Version.parse(node.firmware.version) >= Version.parse(part.version)
-    )
-    # A silent node's last report may have come from the image on trial.
-    is_mended = runs_it and part.state is not NodeUpdateState.SILENT
-    return part if part.state in _FAILURES and not is_mended else None
+    return part if has_failed(node.firmware, part) else None
 
 
 def about_firmware(node: NodeStatus) -> Iterator[str]:

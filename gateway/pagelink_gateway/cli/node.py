@@ -23,7 +23,7 @@ from ..payloads.schemas import compile_schema
 from .firmware_text import about_firmware
 from .options import PATH, all_of, json_option, print_json, with_operator
 from .rotate import admit, rotate
-from .text import ago, local_time, print_table
+from .text import ago, local_time, print_table, print_table_with_notes
 
 _ROTATION = {
     RotationState.WAITING: "A rotation is waiting for the node to fetch its new key.",
@@ -47,7 +47,7 @@ type_options = all_of(
 
 @click.group("node")
 def command() -> None:
-    """Add, list, export, rotate, replace and remove nodes. A running gateway follows at once."""
+    """Add, list, rename, export, rotate, replace and remove nodes. Gateways follow at once."""
 
 
 command.add_command(rotate)
@@ -61,6 +61,7 @@ command.add_command(admit)
     "--forward-secret", is_flag=True, help="A key that opens no recorded traffic, and can rotate."
 )
 @click.option("--id", "node_id", help="8 hex digits.  [default: a random one]")
+@click.option("--note", default="", help="One line to show with it, such as where it is.")
 @click.option("--schema", "proto", type=PATH, help="The node's .proto file.")
 @type_options
 @json_option
@@ -73,6 +74,7 @@ async def add(
     tag_length: int,
     forward_secret: bool,
     node_id: str | None,
+    note: str,
     proto: Path | None,
     reading_type: str | None,
     command_type: str | None,
@@ -83,7 +85,14 @@ async def add(
     chosen_id = None if node_id is None else parse_node_id(node_id)
     node = await operator.add_node(
         NewNode(
-            name, _key(key), chosen_id, key_bits, tag_length, schema, forward_secret=forward_secret
+            name,
+            _key(key),
+            chosen_id,
+            key_bits,
+            tag_length,
+            schema,
+            forward_secret=forward_secret,
+            note=note,
         )
     )
     _report(node, as_json, f"Added {node.name}, with id {format_node_id(node.node_id)}.")
@@ -96,9 +105,12 @@ async def add(
 async def import_list(operator: Operator, file: Path, as_json: bool) -> None:
     """Add all the nodes in a CSV file, or none.
 
-    Its columns are name, and if wanted key, id, key_bits, tag_length and forward_secret.
+    Its columns are name, and if wanted key, id, key_bits, tag_length, forward_secret and notes.
     """
     new = read_node_list(file, lambda note: click.echo(note, err=True))
+    if any(node.note for node in new) and not await operator.knows_notes():
+        click.echo("The notes are left out, since the gateway needs an upgrade for them.", err=True)
+        new = [replace(node, note="") for node in new]
     if (
         len(new) > MAX_NODES_WITHOUT_PAUSE
         and (await operator.status(StatusQuery(limit=0))).gateways
@@ -124,7 +136,8 @@ async def list_all(operator: Operator, as_json: bool) -> None:
         click.echo("There are no nodes. `pagelink flash` or `pagelink node add` makes one.")
     else:
         about_key = "FORWARD-SECRET", "KEY MADE", "ROTATION"
-        print_table(("NAME", "ID", "MODE", *about_key, "ADDED", "CHANNELS"), map(_row, nodes))
+        header = "NAME", "ID", "MODE", *about_key, "ADDED", "CHANNELS"
+        print_table_with_notes(header, map(_row, nodes), [node.note for node in nodes])
 
 
 @command.command("show")
@@ -139,6 +152,10 @@ async def show(operator: Operator, name: str, as_json: bool) -> None:
         print_json(node, firmware=status.firmware, update=status.update)
         return
     click.echo(f"{node.name}, id {format_node_id(node.node_id)}, added {local_time(node.created)}")
+    if node.note:
+        click.echo(printable(f"Note: {node.note}"))
+    if status.attention:
+        click.echo(printable(f"It needs attention: {', '.join(status.attention)}."))
     if node.reading_type:
         click.echo(f"Sends {node.reading_type}; takes {node.command_type or 'no message'}.")
     for sentence in (*about_firmware(status), *_about_keys(node)):
@@ -164,6 +181,37 @@ async def show(operator: Operator, name: str, as_json: bool) -> None:
         if channels:
             click.echo()
             _print_channels(title, channels)
+
+
+@command.command("rename")
+@click.argument("name")
+@click.argument("new_name")
+@json_option
+@with_operator
+async def rename(operator: Operator, name: str, new_name: str, as_json: bool) -> None:
+    """Give a node another name. Its id, keys, history, commands and entities stay."""
+    old = await operator.show_node(name)
+    node = await operator.rename_node(name, new_name)
+    sentence = f"Renamed {old.name} to {node.name}."
+    _report(node, as_json, sentence if old.name != node.name else f"{old.name} keeps its name.")
+
+
+@command.command("note")
+@click.argument("name")
+@click.argument("text", required=False)
+@json_option
+@with_operator
+async def set_note(operator: Operator, name: str, text: str | None, as_json: bool) -> None:
+    """Print a node's note, or replace it with TEXT. An empty TEXT removes it."""
+    if text is not None:
+        node = await operator.set_note(name, text)
+        _report(node, as_json, f"{'Saved' if node.note else 'Removed'} the note of {node.name}.")
+        return
+    node = await operator.show_node(name)
+    if node.note or as_json:
+        _report(node, as_json, printable(node.note))
+    else:
+        click.echo(f"{node.name} has no note.", err=True)
 
 
 @command.command("export")

@@ -8,7 +8,7 @@ from ..model import NodeStatus, Overview, StatusQuery
 from ..operator.interface import Operator
 from .firmware_text import grouped, reset_cause, standing, update_to_mention
 from .options import json_option, print_json, with_operator
-from .text import ago, print_table
+from .text import ago, print_table, print_table_with_notes
 
 _FIRMWARE_HEADER = "FIRMWARE", "BOARD", "LAST RESET"
 
@@ -29,9 +29,10 @@ async def command(operator: Operator, name: str | None, as_json: bool) -> None:
         header = ("NODE", "STATE", "LAST HEARD", "LINK", "READINGS", "LOST", "QUALITY")
         signals = any(node.rssi_dbm is not None for node in overview.nodes)
         reports = any(node.firmware is not None for node in overview.nodes)
-        print_table(
+        print_table_with_notes(
             (*header, *["SIGNAL"] * signals, "REBOOTS", "DROPS", *_FIRMWARE_HEADER * reports),
             ((*_row(node, signals), *_firmware(node) * reports) for node in overview.nodes),
+            [node.note for node in overview.nodes],
         )
         if not all(node.lost_is_exact for node in overview.nodes):
             click.echo("A reboot loses what a node has queued, and nobody can count that.")

@@ -22,6 +22,18 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
         click.secho("  ".join(padded).rstrip(), bold=index == 0 or None)
 
 
+def print_table_with_notes(
+    header: Sequence[str], rows: Iterable[Sequence[object]], notes: Sequence[str]
+) -> None:
+    """They make a last column, if there are any."""
+    if any(notes):
+        print_table(
+            (*header, "NOTE"), ((*row, note) for row, note in zip(rows, notes, strict=True))
+        )
+    else:
+        print_table(header, rows)
+
+
 def _as_shown(text: str) -> str:
     """A letter that the terminal lacks is spelled out, and then takes more room."""
     encoding = sys.stdout.encoding or "utf-8"

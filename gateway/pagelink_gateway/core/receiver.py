@@ -324,6 +324,8 @@ class Core:
         if seen_already:
             return
         gone = []
+        known = (self._peers[i].record for i in directory.nodes.keys() & self._peers.keys())
+        old_names = {r.node_id: r.name for r in known if r.name != directory.nodes[r.node_id].name}
         if directory.whole:
             gone = [p.record for i, p in self._peers.items() if i not in directory.nodes]
             lost = (lost_form_of(peer.live) for peer in self._peers.values() if peer.live)
@@ -337,9 +339,11 @@ class Core:
             self._peers.setdefault(node_id, Peer(record)).update(record)
             if (session := self._live_session(node_id)) is not None:
                 self._key_news.review(session, record, now)
-            self._emit(NodeChanged(record.name, node_id, removed=False))
+            self._emit(NodeChanged(record.name, node_id, False, old_names.get(node_id)))
         for record in gone:
-            self._emit(NodeChanged(record.name, record.node_id, removed=True))
+            self._emit(
+                NodeChanged(record.name, record.node_id, True, old_names.get(record.node_id))
+            )
 
     def _tick(self, now: float) -> None:
         for node_id in self._awaited:

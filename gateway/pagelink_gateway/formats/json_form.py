@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
 from ..errors import UserError
+from ..fleet import FleetPage
 from ..model import ImageFile, Overview, Schema, Update, Values
 from ..operator.interface import COMMAND_LIFETIME_S
 from .names import printable
@@ -74,7 +75,7 @@ def to_json(value: object) -> Any:
 
 def json_pieces(value: object) -> Iterator[str]:
     """The JSON text, made one node or reading at a time so that other work can go on between."""
-    if isinstance(value, Overview | Update):
+    if isinstance(value, Overview | Update | FleetPage):
         whole: Any = value
         rest = to_json(replace(whole, nodes=()))
         del rest["nodes"]

@@ -1,5 +1,6 @@
 """Which names are allowed, and how text from outside is shown."""
 
+import re
 import unicodedata
 
 from ..errors import UserError
@@ -7,6 +8,8 @@ from ..errors import UserError
 MAX_NAME_LENGTH = 64
 _MAX_QUOTED = 80
 _PUNCTUATION = " ._-"
+_NUMBER = re.compile(r"\d+")
+_INVISIBLE = re.compile(r"[\u00ad\u200b-\u200f\u202a-\u202e\u2060\ufeff]")
 
 
 def printable(text: str) -> str:
@@ -43,3 +46,28 @@ def check_name(name: str, of: str) -> str:
     if not name[0].isalnum():
         raise UserError(f"The name {quoted(name)} must start with a letter or a digit.")
     return name
+
+
+def folded(text: str) -> str:
+    """For searching: the same whatever the case, the spacing and the Unicode form."""
+    if not text.isascii():
+        # Folding the case can undo a normal form, and the other way round.
+        text = unicodedata.normalize("NFKC", unicodedata.normalize("NFKD", text).casefold())
+        # The dot is what folding leaves of the Turkish capital I.
+        text = _INVISIBLE.sub("", text).replace("i\N{COMBINING DOT ABOVE}", "i")
+    return " ".join(text.lower().split())
+
+
+def natural_order(name: str) -> str:
+    """A key that sorts node-2 before node-10, and an accented letter with its plain one."""
+    text = name.casefold()
+    if not text.isascii():
+        text = "".join(
+            c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c)
+        )
+    return _NUMBER.sub(_with_its_length, text) + "\0" + name
+
+
+def _with_its_length(number: re.Match[str]) -> str:
+    digits = str(int(number[0]))
+    return f"{len(digits):02}{digits}"

@@ -4,14 +4,18 @@ import csv
 import io
 import re
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from decimal import Decimal
 from itertools import islice
 from pathlib import Path
+
+from pagelink_protocol.keys import KEY_LENGTHS
 
 from ..errors import UserError
 from ..model import NewNode
 from .keys import parse_key, parse_node_id
 from .names import check_node_name, quoted
+from .notes import MAX_NOTE_LENGTH, as_one_line, shortened
 from .text_files import as_text, read_bytes
 from .times_and_ids import format_node_id
 
@@ -35,10 +39,11 @@ _COLUMNS = {
     "forward_secret": "forward_secret",
     "forward_secrecy": "forward_secret",
 }
-_IGNORED = ("note", "notes", "comment", "comments", "remark", "remarks", "description", "location")
+_NOTES = ("note", "notes", "comment", "comments", "remark", "remarks", "description", "location")
 # A spreadsheet writes a truth value in its own language.
 _YES = re.compile(r"y|yes|x|on|1([.,]0+)?|true|wahr|vrai|verdadero|vero|waar", re.IGNORECASE)
 _NO = re.compile(r"|n|no|off|0([.,]0+)?|false|falsch|faux|falso|onwaar", re.IGNORECASE)
+_KEY_IN_HEX = re.compile(r"[0-9a-f]{2}(?:[ :-]?[0-9a-f]{2}){15,31}", re.IGNORECASE)
 _KNOWN = "name, key, id, key_bits, tag_length, forward_secret and notes"
 
 
@@ -71,7 +76,35 @@ def read_node_list(path: Path, note: Callable[[str], None] = lambda _: None) -> 
         last.key_bits == sum(node.key_bits for node in others) and "total" in last.name.lower()
     ):
         raise UserError(f"{last.origin}: This row is a total, and not a node. Remove it.")
-    return nodes
+    return _with_fit_notes(nodes, note)
+
+
+def _with_fit_notes(nodes: list[NewNode], tell: Callable[[str], None]) -> list[NewNode]:
+    """No note stops an import. Notes are shown to those who may see no key, so they keep none."""
+    keys = {node.key for node in nodes}
+
+    def hide_key(found: re.Match[str]) -> str:
+        digits = bytes.fromhex(re.sub("[ :-]", "", found[0]))
+        parts = (digits[i : i + n] for n in KEY_LENGTHS for i in range(len(digits) - n + 1))
+        return "(key left out)" if any(part in keys for part in parts) else found[0]
+
+    fit, with_key, too_long = [], [], []
+    for node in nodes:
+        start = node.note[: 2 * MAX_NOTE_LENGTH]
+        if (text := _KEY_IN_HEX.sub(hide_key, start)) != start:
+            with_key.append(node.origin)
+        if len(text) > MAX_NOTE_LENGTH:
+            too_long.append(node.origin)
+        text = shortened(text, MAX_NOTE_LENGTH)
+        fit.append(node if text == node.note else replace(node, note=text))
+    for origins, change in (
+        (with_key, "A key is left out of the note"),
+        (too_long, f"The note is cut to {MAX_NOTE_LENGTH:,} characters"),
+    ):
+        if origins:
+            others = len(origins) - 1
+            tell(f"{origins[0]}: {change}" + (f", as in {others:,} more." if others else "."))
+    return fit
 
 
 def _text(path: Path) -> str:
@@ -137,7 +170,7 @@ def _header(cells: list[str]) -> list[str | None]:
     if "name" not in columns:
         raise UserError(f"The header has no column for the name. The columns are {_KNOWN}.")
     for number, (name, column) in enumerate(zip(names, columns, strict=True), 1):
-        if name and column is None and name not in _IGNORED:
+        if name and column is None and name not in _NOTES:
             shown = quoted(cells[number - 1]) if len(name) < 20 else number
             raise UserError(f"Column {shown} is not known. The columns are {_KNOWN}.")
         if column and columns.count(column) > 1:
@@ -152,6 +185,7 @@ def _node(header: list[str | None], cells: list[str], origin: str) -> NewNode:
         if cell and column is None:
             raise UserError(f"Cell {number + 1} has no header. Quote a cell that holds a comma.")
         given[column] = cell
+    notes = (as_one_line(c) for column, c in zip(header, cells, strict=False) if column in _NOTES)
     return NewNode(
         _name(given.get("name", "")),
         parse_key(given["key"]) if given.get("key") else None,
@@ -160,6 +194,7 @@ def _node(header: list[str | None], cells: list[str], origin: str) -> NewNode:
         _number(given, "tag_length", 16),
         origin=origin,
         forward_secret=_is_yes(given.get("forward_secret", "")),
+        note="; ".join(filter(None, notes)),
     )
 
 

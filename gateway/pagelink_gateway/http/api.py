@@ -15,6 +15,7 @@ FEATURES = [
     "forward_secret",
     "updates",
     "access",
+    "notes",
 ]
 """What a remote command asks about, so that it can tell an older gateway from a mistake."""
 

@@ -22,12 +22,14 @@ from .backups import Backups
 from .bodies import Bodies
 from .callers import Callers
 from .connections import Connections
+from .fleet import FleetApi
 from .guard import Guard, add_headers
 from .key_routes import KeyRoutes
 from .metrics import Metrics
 from .node_routes import NodeRoutes
 from .openapi import with_description
 from .page_files import page_routes
+from .pushes import Watcher
 from .routes import ANYONE, Media, Route
 from .update_routes import UpdateRoutes
 
@@ -60,6 +62,7 @@ async def serve_http(
     connections, backups = Connections(), Backups(gateway.operator)
     backups.remove_leftovers()
     bodies, metrics = Bodies(connections), Metrics(gateway, mqtt_connected)
+    watcher = Watcher(gateway)
     routes = [
         Route(
             "GET", "/health", health, ANYONE, "Whether it works", reply=Health, other_statuses=[503]
@@ -71,6 +74,7 @@ async def serve_http(
         *UpdateRoutes(gateway.operator, bodies).routes(),
         *BackupRoutes(gateway.operator, bodies, backups).routes(),
         *AccessRoutes(gateway.operator, bodies).routes(),
+        *FleetApi(gateway.operator, bodies, watcher).routes(),
         *page_routes(),
     ]
     token_store = await Worker.open(gateway.operator.location)
@@ -78,6 +82,8 @@ async def serve_http(
     app = web.Application(middlewares=[connections.middleware(), guard.middleware])
     app.on_response_prepare.append(add_headers)
     guard.add_routes(app.router, with_description(routes))
+    app.on_shutdown.append(watcher.close)
+    guard.add_routes(app.router, routes)
 
     # aiohttp would log each malformed request, with its text, for anyone who sends one.
     quiet = logging.Logger("pagelink.http.protocol", logging.CRITICAL)

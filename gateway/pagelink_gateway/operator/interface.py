@@ -203,6 +203,18 @@ class Operator(ABC):
         """At most 10,000 entries of the audit log at a time."""
         raise NotImplementedError
 
+    async def knows_notes(self) -> bool:
+        """False for a remote gateway that needs an upgrade. It cannot rename a node either."""
+        return False
+
+    async def rename_node(self, name: str, new_name: str) -> Node:
+        """The node keeps its id, keys, session, readings and commands."""
+        raise NotImplementedError
+
+    async def set_note(self, name: str, note: str) -> Node:
+        """A note is one line of at most 1,000 characters. An empty one removes it."""
+        raise NotImplementedError
+
     async def add_node(self, node: NewNode | str) -> Node:
         return (await self.add_nodes([NewNode(node) if isinstance(node, str) else node]))[0]
 

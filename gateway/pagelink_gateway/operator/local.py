@@ -15,6 +15,7 @@ from ..access import AuditEntry, AuditQuery, Token, as_role, current_actor
 from ..core.directory import Version
 from ..errors import StoreError, UserError
 from ..events import FirmwareChanged
+from ..fleet import Changes, FleetPage, FleetQuery
 from ..location import Location
 from ..model import (
     Command,
@@ -48,6 +49,7 @@ from ..store import (
     update_views,
 )
 from ..store.database import Bookkeeping, Database
+from ..store.fleet_index import FleetIndex
 from ..store.signals import Signal, weakest_first
 from ..store.worker import Worker
 from .interface import COMMAND_LIFETIME_S, MAX_NAMED_ROTATIONS, Operator, check_update_names
@@ -56,10 +58,15 @@ _log = logging.getLogger("pagelink.gateway")
 
 
 class LocalOperator(Operator):
-    def __init__(self, location: Location, writer: Worker, reader: Worker) -> None:
+    def __init__(
+        self, location: Location, writer: Worker, reader: Worker, viewer: Worker | None = None
+    ) -> None:
+        """`viewer` reads the nodes' status, so that no page holds up the other readers."""
         self.location = location
         self._writer = writer
         self._reader = reader
+        self._viewer = viewer or reader
+        self._fleet = FleetIndex()
 
     @classmethod
     async def open(cls, location: Location) -> Self:
@@ -123,6 +130,15 @@ class LocalOperator(Operator):
     async def remove_node(self, name: str) -> None:
         await self._writer.write(lambda db, books: nodes.remove(db, books, name))
 
+    async def knows_notes(self) -> bool:
+        return True
+
+    async def rename_node(self, name: str, new_name: str) -> Node:
+        return await self._writer.write(lambda db, books: nodes.rename(db, books, name, new_name))
+
+    async def set_note(self, name: str, note: str) -> Node:
+        return await self._writer.write(lambda db, books: nodes.set_note(db, books, name, note))
+
     async def set_schema(self, name: str, schema: Schema | None, correct: bool = False) -> Node:
         return await self._writer.write(
             lambda db, books: nodes.set_schema(db, books, name, schema, correct)
@@ -130,8 +146,20 @@ class LocalOperator(Operator):
 
     async def status(self, query: StatusQuery | None = None) -> Overview:
         wanted = query or StatusQuery()
-        return await self._reader.read(
+        return await self._viewer.read(
             lambda db, books: status.overview(db, books, wanted, clock.now())
+        )
+
+    async def fleet(self, query: FleetQuery) -> FleetPage:
+        """The first call reads every node, and later ones only those that have changed."""
+        return await self._viewer.read(
+            lambda db, books: self._fleet.page(db, books, query, clock.now())
+        )
+
+    async def fleet_changes(self) -> Changes:
+        """Those since the last call, so it serves one caller."""
+        return await self._viewer.read(
+            lambda db, books: self._fleet.take_changes(db, books, clock.now())
         )
 
     async def node_states(self) -> dict[str, NodeState]:
@@ -175,6 +203,13 @@ class LocalOperator(Operator):
         # No gateway may be running to notice.
         await self._writer.write(lambda db, books: commands.expire(db, books, clock.now()))
         return await self._reader.read(lambda db, _: commands.load(db, command_id))
+
+    async def list_commands(
+        self, name: str, limit: int = 50, before: int | None = None
+    ) -> list[Command]:
+        if await self._viewer.read(lambda db, _: commands.has_overdue(db, name, clock.now())):
+            await self._writer.write(lambda db, books: commands.expire(db, books, clock.now()))
+        return await self._viewer.read(lambda db, _: commands.of_node(db, name, limit, before))
 
     async def knows_updates(self) -> bool:
         return True

@@ -6,7 +6,7 @@ import json
 import ssl
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TypeVar
 from urllib.parse import quote
@@ -29,6 +29,7 @@ from ..formats.json_form import (
 )
 from ..formats.keys import parse_identity
 from ..formats.names import printable, quoted
+from ..formats.notes import as_one_line, check_note
 from ..formats.private_files import new_private_file
 from ..formats.times_and_ids import format_time
 from ..model import (
@@ -80,6 +81,8 @@ class RemoteOperator(Operator):
     async def add_nodes(self, new: Sequence[NewNode]) -> list[Node]:
         if any(node.forward_secret for node in new):
             await self._require_forward_secrecy()
+        if any(node.note for node in new):
+            await self._require_notes()
         if len(new) > 1:
             lines = "\n".join(json.dumps(_without_nulls(_new_node(node))) for node in new)
             # A gateway of release 0.1 lacks this route, and takes any list on the other.
@@ -146,6 +149,17 @@ class RemoteOperator(Operator):
 
     async def cancel_update(self, update_id: int) -> Update:
         return await self._call_on_updates(Update, "POST", f"updates/{update_id}/cancel")
+
+    async def knows_notes(self) -> bool:
+        return await self._has("notes")
+
+    async def rename_node(self, name: str, new_name: str) -> Node:
+        await self._require_notes()
+        return await self._call(Node, "POST", f"{_node(name)}/rename", {"name": new_name})
+
+    async def set_note(self, name: str, note: str) -> Node:
+        await self._require_notes()
+        return await self._call(Node, "PUT", f"{_node(name)}/note", {"note": check_note(note)})
 
     async def remove_node(self, name: str) -> None:
         async with self._request("DELETE", _node(name)):
@@ -222,6 +236,13 @@ class RemoteOperator(Operator):
             raise UserError(
                 f"The gateway at {self.url} needs an upgrade: it knows neither named tokens nor "
                 "an audit log."
+            )
+
+    async def _require_notes(self) -> None:
+        if not await self.knows_notes():
+            raise UserError(
+                f"The gateway at {self.url} needs an upgrade: it can neither keep notes nor "
+                "rename a node."
             )
 
     async def _require_updates(self) -> None:
@@ -321,9 +342,10 @@ async def _read_up_to(response: aiohttp.ClientResponse, limit: int) -> bytes:
 
 
 def _new_node(node: NewNode) -> dict[str, object]:
-    body: dict[str, object] = to_json(node)
-    if not node.forward_secret:
-        del body["forward_secret"]
+    body: dict[str, object] = to_json(replace(node, note=as_one_line(node.note)))
+    for later_field in ("forward_secret", "note"):
+        if not body[later_field]:
+            del body[later_field]
     return body
 
 

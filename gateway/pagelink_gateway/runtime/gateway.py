@@ -25,6 +25,7 @@ from ..store.intake import Intake
 from ..store.worker import Worker
 from .event_log import EventLog
 from .housekeeping import Housekeeping
+from .loss_count import counting_losses
 from .outbox import Outbox
 from .progress import Progress, wait_at_most
 
@@ -78,7 +79,9 @@ class Gateway:
             stack.push_async_callback(self._writer.close)
             self._reader = await Worker.open(self._location)
             stack.push_async_callback(self._reader.close)
-            self.operator = LocalOperator(self._location, self._writer, self._reader)
+            viewer = await Worker.open(self._location)
+            stack.push_async_callback(viewer.close)
+            self.operator = LocalOperator(self._location, self._writer, self._reader, viewer)
             await self._load()
             housekeeping = self._housekeeping = Housekeeping(
                 *(self._writer, self._id, self.name, self._links, self._outboxes),
@@ -91,6 +94,8 @@ class Gateway:
                 await link.open()
                 stack.push_async_callback(link.close)
             await stack.enter_async_context(housekeeping)
+            await stack.enter_async_context(counting_losses(viewer, self._writer))
+            self._turned_at = clock.steady()
             self._committer = asyncio.create_task(self._commit_until_stopped())
             stack.push_async_callback(self._stop_committing)
             self._stack = stack.pop_all()
@@ -131,6 +136,14 @@ class Gateway:
             update_bytes=self._core.update_bytes,
         )
 
+    def stalled_s(self) -> float:
+        """How long the commit loop has not turned. A healthy one turns several times a second."""
+        return clock.steady() - self._turned_at
+
+    async def try_the_lock(self) -> None:
+        """Writes nothing. The commit loop stalls with it if another program holds the store."""
+        await self._writer.write(lambda db, books: None)
+
     async def _load(self) -> None:
         self._intake = Intake(self._writer.db, self._id)
         books = await self._reader.read(lambda _, books: books)
@@ -169,6 +182,7 @@ class Gateway:
                 await wait_at_most(self._work, _POLL_S)
             if not await self._commit():
                 await asyncio.sleep(_RETRY_S)
+            self._turned_at = clock.steady()
         await self._commit(with_counters=True)
 
     async def _stop_committing(self) -> None:

@@ -28,6 +28,7 @@ _COUNTERS = (
     "ticks",
     "update_revision",
     "last_update",
+    "activity_revision",
 )
 
 

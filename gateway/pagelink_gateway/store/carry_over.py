@@ -50,7 +50,8 @@ def carry_over(db: Database, books: Bookkeeping, present: Present) -> list[str]:
     }
     for node in present.nodes:
         blank = {"stream": None, "handshake_tick": -1}
-        nodes.setdefault(node["node_id"], node | blank)["name"] = node["name"]
+        kept = nodes.setdefault(node["node_id"], node | blank)
+        kept |= {"name": node["name"], "note": node["note"] or kept["note"]}
     merged: list[Record] = []
     notes = []
     for node_id, node in nodes.items():

@@ -29,6 +29,7 @@ MAX_OPEN_PER_NODE = 1000
 MAX_LIFETIME_S = 30 * 86_400
 MAX_TOKEN_LENGTH = 128
 MAX_ASKED_LENGTH = 32_768
+MAX_LISTED = 500
 
 _LIFE = "created, created_steady, created_boot, expires"
 _SELECT = """
@@ -63,8 +64,16 @@ def load_waiting(db: Database, books: Bookkeeping, known: Waiting | None, now: M
 
 
 def is_overdue(db: Database, command_id: int, now: Moment) -> bool:
-    row = db.row(f"SELECT overrun_s, {_LIFE} FROM commands WHERE id = ? AND {OPEN}", command_id)
-    return row is not None and _expiry(db, now, *row[1:]) + row[0] <= now.steady
+    return _any_overdue(db, "id", command_id, now)
+
+
+def has_overdue(db: Database, name: str, now: Moment) -> bool:
+    return _any_overdue(db, "node_id", nodes.find(db, name), now)
+
+
+def _any_overdue(db: Database, column: str, value: int, now: Moment) -> bool:
+    rows = db.rows(f"SELECT overrun_s, {_LIFE} FROM commands WHERE {column} = ? AND {OPEN}", value)
+    return any(_expiry(db, now, *life) + overrun_s <= now.steady for overrun_s, *life in rows)
 
 
 def expire(db: Database, books: Bookkeeping, now: Moment) -> None:
@@ -103,6 +112,21 @@ def load(db: Database, command_id: int) -> Command:
     if not found:
         raise NotFound(f"There is no command {command_id}.")
     return found[0]
+
+
+def of_node(db: Database, name: str, limit: int, before: int | None) -> list[Command]:
+    """All that wait, then `limit` that have ended, newest first. With `before`, none that wait."""
+    if not 0 <= limit <= MAX_LISTED:
+        raise UserError(f"One list has at most {MAX_LISTED} commands that have ended.")
+    node_id = nodes.find(db, name)
+    ended = select(
+        db,
+        f"c.node_id = ? AND c.id < ? AND NOT {OPEN} ORDER BY c.id DESC LIMIT ?",
+        *(node_id, 1 << 62 if before is None else before, limit),
+    )
+    if before is not None:
+        return ended
+    return select(db, f"c.node_id = ? AND {OPEN} ORDER BY c.id DESC", node_id) + ended
 
 
 def queue(

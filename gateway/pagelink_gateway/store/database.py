@@ -30,6 +30,7 @@ class Bookkeeping:
     last_pruned: int
     update_revision: int
     last_update: int
+    activity_revision: int
 
 
 _BOOKS_COLUMNS = [field.name for field in fields(Bookkeeping)]

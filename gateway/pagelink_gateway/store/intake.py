@@ -107,7 +107,7 @@ class Intake:
                 commands.expire(db, books, now)
             if waiting.nodes:
                 _claim_commands(db, books, batch, outcome, now)
-            _store_counters(db, batch, outcome, now)
+            _store_counters(db, books, batch, outcome, now)
             waiting = commands.load_waiting(db, books, waiting, now)
             outcome.directory = load_directory(db, books, batch.version, waiting.nodes)
             outcome.update_news = self._update_news(books, now)
@@ -214,7 +214,9 @@ def _claim_commands(
             outcome.commands[session_id] = command
 
 
-def _store_counters(db: Database, batch: Batch, outcome: Outcome, now: Moment) -> None:
+def _store_counters(
+    db: Database, books: Bookkeeping, batch: Batch, outcome: Outcome, now: Moment
+) -> None:
     if batch.tally is None:
         return
     # The batch's own tally must stay as it is, in case this transaction fails.
@@ -223,4 +225,4 @@ def _store_counters(db: Database, batch: Batch, outcome: Outcome, now: Moment) -
         both = Tally()
         both.absorb(batch.tally)
         both.absorb(outcome.corrections)
-    counters.add_tally(db, both, batch.gateway, now)
+    counters.add_tally(db, books, both, batch.gateway, now)

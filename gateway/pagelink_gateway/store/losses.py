@@ -4,11 +4,9 @@ A reading is lost if the node says that it refused it, or if it took a number th
 Gaps in the remembered streams are counted when asked for, since a late frame can still fill one.
 """
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from . import indexes
 from .database import Bookkeeping, Database
 
 
@@ -86,13 +84,37 @@ def close_stream(db: Database, books: Bookkeeping, node_id: int, stream: bytes) 
 
 
 class Ledger:
-    """For use within one transaction."""
+    """For use within one transaction, unless it `follow`s the store into the next.
 
-    def __init__(self, db: Database, books: Bookkeeping) -> None:
+    With `only`, it knows that node alone, and costs far less.
+    """
+
+    def __init__(self, db: Database, books: Bookkeeping, only: int | None = None) -> None:
         self._db = db
-        self._recent: defaultdict[int, dict[bytes, list[int]]] = defaultdict(dict)
-        for node_id, stream, *counts in db.rows(indexes.RECENT_STREAMS, books.last_indexed):
-            self._recent[node_id][stream] = counts
+        self._nodes = "" if only is None else f"AND node_id + 0 = {only:d}"
+        self._indexed = self._position = -1
+        self._recent: dict[int, dict[bytes, tuple[int, int]]] = {}
+        self.last_stored: dict[int, int] = {}
+        """The position of each node's last reading, if that is not indexed yet."""
+        self.follow(books)
+
+    def follow(self, books: Bookkeeping) -> None:
+        if books.last_indexed != self._indexed:
+            self._indexed = self._position = books.last_indexed
+            self._recent, self.last_stored = {}, {}
+        if self._position == books.last_reading:
+            return
+        # The + keeps the database from going through all readings in the order of the unique key.
+        for node_id, stream, stored, numbered, position in self._db.rows(
+            "SELECT node_id + 0, stream, COUNT(*), MAX(message) + 1, MAX(position) FROM readings"
+            f" WHERE position > ? {self._nodes} GROUP BY node_id + 0, stream",
+            self._position,
+        ):
+            streams = self._recent.setdefault(node_id, {})
+            before = streams.get(stream, (0, 0))
+            streams[stream] = before[0] + stored, max(before[1], numbered)
+            self.last_stored[node_id] = max(position, self.last_stored.get(node_id, 0))
+        self._position = books.last_reading
 
     def accounts(self, node_ids: Sequence[int]) -> dict[int, Account]:
         among = f"node_id IN ({','.join('?' * len(node_ids))})"
@@ -104,11 +126,12 @@ class Ledger:
         ):
             found[node_id] = Account(*counts)
         for node_id, account in found.items():
-            account.stored += sum(stored for stored, _ in self._recent[node_id].values())
-        for node_id, stream, *indexed in self._db.rows(
+            account.stored += sum(stored for stored, _ in self._recent.get(node_id, {}).values())
+        for node_id, stream, stored, numbered in self._db.rows(
             f"SELECT node_id, stream, stored, numbered FROM streams WHERE {among}", *node_ids
         ):
-            found[node_id].lost += _gaps(*indexed, *self._recent[node_id].get(stream, (0, 0)))
+            recent = self._recent.get(node_id, {}).get(stream, (0, 0))
+            found[node_id].lost += _gaps(stored, numbered, *recent)
         return found
 
 

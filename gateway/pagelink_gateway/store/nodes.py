@@ -13,25 +13,27 @@ from pagelink_protocol.identity import Identity
 from .. import clock
 from ..errors import NotFound, UserError
 from ..events import Alarm
-from ..formats.names import check_node_name, normal_form, quoted
+from ..formats.names import check_node_name, natural_order, normal_form, quoted
+from ..formats.notes import check_note
 from ..formats.times_and_ids import format_node_id
 from ..model import Key, NewKey, NewNode, Node, RotationState, Schema
 from ..payloads.schemas import check_schema
 from . import audit, keys, results, update_states
 from .database import Bookkeeping, Database, Row
-from .directory import announce_firmware
+from .directory import announce_change, announce_firmware
 from .fingerprints import fingerprint
 from .payload_formats import Codecs, put_schema
 
 T = TypeVar("T")
 MAX_NODES = 1_000_000
-_NODES = "nodes (node_id, name, created, revision)"
+_ID = re.compile("[0-9a-fA-F]{8}")
+_NODES = "nodes (node_id, name, created, revision, note)"
 _REVIVE = """
     ON CONFLICT (node_id) DO UPDATE
-    SET name = excluded.name, revision = excluded.revision, removed = 0
+    SET name = excluded.name, revision = excluded.revision, removed = 0, note = excluded.note
 """
 _WITH_KEYS = """
-    SELECT n.node_id, n.name, n.created, d.description,
+    SELECT n.node_id, n.name, n.created, d.description, n.note,
         k.generation, k.one_way, k.secret, k.tag_length, k.created, k.heard, k.burnt,
         k.schema_id, k.forward_secret, k.replaces, k.sent, k.holds_older,
         k.backed_up + k.erase_now, k.retired
@@ -64,7 +66,7 @@ def find(db: Database, name: str, *, or_removed: bool = False) -> int:
     found: int | None = None
     if name.isprintable():
         found = db.value("SELECT node_id FROM nodes WHERE name = ? AND removed = 0", name)
-    if found is None and re.fullmatch("[0-9a-fA-F]{8}", name):
+    if found is None and _ID.fullmatch(name):
         found = db.value(
             "SELECT node_id FROM nodes WHERE node_id = ? AND removed <= ?",
             int(name, 16),
@@ -111,6 +113,7 @@ def add_all(
     for new in new_nodes:
         try:
             name = check_node_name(new.name)
+            note = check_note(new.note)
             if name in listed_names:
                 raise UserError(f"The name {quoted(name)} is in the list twice.")
             if name in live_names:
@@ -134,7 +137,7 @@ def add_all(
         generation = 1
         if node_id in used_ids:
             generation += db.value("SELECT MAX(generation) FROM keys WHERE node_id = ?", node_id)
-        node_rows.append((node_id, name, now, books.revision))
+        node_rows.append((node_id, name, now, books.revision, note))
         schema_id = schema_ids[new.schema]
         key_row = node_id, generation, root.secret, root.tag_length, 0, now, schema_id
         key_rows.append((*key_row, int(root.forward_secret), books.revision))
@@ -162,7 +165,7 @@ def add_key(db: Database, books: Bookkeeping, name: str, key: NewKey, now: float
     except NotFound:
         _check_room(db, 1)
         (node_id,) = _unused_ids(db, 1, set())
-        db.insert(_NODES, [(node_id, check_node_name(name), now, books.revision)])
+        db.insert(_NODES, [(node_id, check_node_name(name), now, books.revision, "")])
     return _logged(db, "flash", keys.add_key(db, books, node_id, key, now))
 
 
@@ -176,6 +179,33 @@ def replace(db: Database, books: Bookkeeping, name: str, key: NewKey, now: float
     results.abandon_sent(db, books, node_id, "the node was replaced")
     if db.run("UPDATE firmware SET report = NULL, stream = NULL WHERE node_id = ?", node_id):
         announce_firmware(db, books, node_id)
+    return load(db, node_id)
+
+
+def rename(db: Database, books: Bookkeeping, name: str, new_name: str) -> Node:
+    node_id, new_name = find(db, name), check_node_name(new_name)
+    old_name = db.value("SELECT name FROM nodes WHERE node_id = ?", node_id)
+    if new_name == old_name:
+        return load(db, node_id)
+    if _look_up(db, "name", [new_name], live=True):
+        raise UserError(
+            f"There is already a node {quoted(new_name)}. Rename or remove that one first."
+        )
+    # A name outranks an id, so what was meant for that other node would reach this one.
+    as_id = int(new_name, 16) if _ID.fullmatch(new_name) else node_id
+    if as_id != node_id and _look_up(db, "node_id", [as_id], live=False):
+        raise UserError(f"{quoted(new_name)} is the id of another node. Choose another name.")
+    db.run("UPDATE nodes SET name = ? WHERE node_id = ?", new_name, node_id)
+    announce_change(db, books, node_id)
+    audit.record(db, "rename", node_id, f"from {old_name}")
+    return load(db, node_id)
+
+
+def set_note(db: Database, books: Bookkeeping, name: str, text: str) -> Node:
+    node_id, note = find(db, name), check_note(text)
+    if db.run("UPDATE nodes SET note = ? WHERE node_id = ? AND note <> ?", note, node_id, note):
+        announce_change(db, books, node_id)
+        audit.record(db, "note", node_id)
     return load(db, node_id)
 
 
@@ -231,9 +261,9 @@ def _unused_ids(db: Database, count: int, avoided: set[int]) -> list[int]:
 def _load(db: Database, rows: list[Row]) -> list[Node]:
     codecs = Codecs(db)
     nodes = []
-    rows.sort(key=lambda row: (row[1].casefold(), row[0], row[4]))
-    for (node_id, name, created, description), group in groupby(rows, lambda row: row[:4]):
-        every_key = [_KeyRow._make(row[4:]) for row in group]
+    rows.sort(key=lambda row: (natural_order(row[1]), row[0], row[5]))
+    for (node_id, name, created, description, note), group in groupby(rows, lambda row: row[:5]):
+        every_key = [_KeyRow._make(row[5:]) for row in group]
         valid = [key for key in every_key if key.retired is None]
         codec = codecs.get(description, valid[-1].schema_id)
         schema = codec.schema
@@ -245,6 +275,7 @@ def _load(db: Database, rows: list[Row]) -> list[Node]:
                 *(codec.channels, sends, takes, codec.fields),
                 forward_secret=bool(in_use.forward_secret),
                 controls=codec.controls,
+                note=note,
                 key_created=in_use.created,
                 rotation=_rotation(in_use, valid) if in_use.forward_secret else None,
                 retired_keys=tuple(fingerprint(key.retired) for key in every_key if key.retired),

@@ -145,18 +145,6 @@ def _query_span(
     return select(db, db.is_among("position", positions), *span, *given.values(), wanted.limit)
 
 
-def latest(db: Database, books: Bookkeeping, node_ids: Sequence[int]) -> list[Reading]:
-    """A node may come twice. Its later entry is then its latest reading."""
-    among = f"IN ({','.join('?' * len(node_ids))})"
-    newest = (
-        "SELECT (SELECT MAX(position) FROM node_readings WHERE node_id = n.node_id)"
-        f" FROM nodes n WHERE n.node_id {among}"
-        " UNION ALL SELECT MAX(position) FROM readings"
-        f" WHERE position > ? AND node_id + 0 {among} GROUP BY node_id + 0"
-    )
-    return select(db, db.is_among("position", newest), *node_ids, books.last_indexed, *node_ids)
-
-
 def select(db: Database, condition: str, *parameters: object) -> list[Reading]:
     codecs, selection = Codecs(db), f"SELECT * FROM readings WHERE {condition}"
     return [_decode(codecs, row) for row in db.rows(_SELECT.format(selection), *parameters)]

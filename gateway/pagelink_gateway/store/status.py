@@ -3,16 +3,13 @@
 import json
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, replace
-from typing import NamedTuple
+from dataclasses import asdict
 
-from pagelink_protocol.errors import Drop
-from pagelink_protocol.one_way import WARN_FROM_SEQUENCE
+from pagelink_protocol.backlog import LOG_ID_LENGTH
 
 from ..clock import Moment
-from ..core import node_warnings
 from ..core.tally import NO_NODE
-from ..events import FirmwareChanged
+from ..formats.names import folded, natural_order
 from ..model import (
     GatewayStatus,
     LinkDrops,
@@ -23,84 +20,64 @@ from ..model import (
     Reading,
     StatusQuery,
 )
-from . import keys, nodes, outboxes, readings, update_views
+from . import nodes, outboxes, readings, standings
 from .database import Bookkeeping, Database
-from .losses import Account, Ledger
+from .losses import Ledger
+from .standings import Standing
 
 GATEWAY_SILENCE_S = 60.0
-_ONE_WAY_SILENCE_S = 25 * 3600.0
-_CLONE_WARNING_S = 86_400.0
 _IDS_PER_QUERY = 512
 _SEEN = "last_seen, seen_steady, seen_boot"
-
-_NODES = f"""
-    SELECT n.node_id, n.name, n.heartbeat_s, k.one_way, k.mark, k.burnt, k.cloned,
-        n.mtu, n.link_mtu, a.last_heard, a.heard_steady, a.heard_boot, a.link, a.gateway,
-        a.frames, a.missed, a.sessions, a.rssi_dbm, a.snr_db
-    FROM nodes n {keys.JOIN_KEY_IN_USE}
-    LEFT JOIN activity a ON a.node_id = n.node_id
+_LAST_INDEXED = """
+    SELECT (SELECT MAX(position) FROM node_readings WHERE node_id = n.node_id)
+    FROM nodes n WHERE n.node_id IN
+"""
+# The reading that was stored last may come from a backlog. The boots of one log are numbered, and
+# so are the readings of a boot, so no clock need be trusted to find the one that was taken last.
+_TAKEN_LAST = f"""
+    SELECT COALESCE((
+        SELECT position FROM readings
+        WHERE node_id = r.node_id AND stream >= r.stream AND stream <= CASE
+            WHEN SUBSTR(n.stream, 1, {LOG_ID_LENGTH}) = SUBSTR(r.stream, 1, {LOG_ID_LENGTH})
+            THEN n.stream ELSE r.stream END
+        ORDER BY stream DESC, message DESC LIMIT 1
+    ), r.position)
+    FROM readings r JOIN nodes n ON n.node_id = r.node_id WHERE r.position IN
 """
 
 
-class _NodeRow(NamedTuple):
-    """All from `last_heard` on are None for a node that has no activity."""
-
-    node_id: int
-    name: str
-    heartbeat_s: int | None
-    one_way: int
-    mark: int
-    burnt: int
-    cloned: float | None
-    mtu: int | None
-    link_mtu: int | None
-    last_heard: float
-    heard_steady: float
-    heard_boot: str
-    link: str
-    gateway: str
-    frames: int
-    missed: int
-    sessions: int
-    rssi_dbm: int | None
-    snr_db: float | None
-
-    @property
-    def heard(self) -> Moment | None:
-        return Moment(self.last_heard, self.heard_steady, self.heard_boot) if self.link else None
-
-
 def overview(db: Database, books: Bookkeeping, wanted: StatusQuery, now: Moment) -> Overview:
-    if wanted.node is None:
-        found = db.rows(_NODES)
-    else:
-        found = db.rows(f"{_NODES} WHERE n.node_id = ?", nodes.find(db, wanted.node))
-    rows = list(map(_NodeRow._make, found))
-    states = Counter(_state(row, now) for row in rows)
-    part = wanted.containing.casefold()
-    rows = sorted((r for r in rows if part in r.name.casefold()), key=lambda r: r.name.casefold())
-    statuses: list[NodeStatus] = []
-    if shown := rows[: wanted.limit]:
-        ledger = Ledger(db, books)
-        for start in range(0, len(shown), _IDS_PER_QUERY):
-            statuses += _statuses(db, books, ledger, shown[start : start + _IDS_PER_QUERY], now)
-    stray = db.rows(
-        "SELECT link, reason, count, last_time,"
-        " CASE reason WHEN 'unknown_node' THEN last_claimed_id END"
-        " FROM drops WHERE node_id = ? ORDER BY link, reason",
-        NO_NODE,
-    )
+    only = None if wanted.node is None else nodes.find(db, wanted.node)
+    rows = standings.all_rows(db) if only is None else standings.rows_of(db, [only])
+    states = Counter(row.state(now) for row in rows)
+    if part := folded(wanted.containing):
+        rows = [row for row in rows if part in folded(row.name)]
+    statuses: tuple[NodeStatus, ...] = ()
+    if rows and wanted.limit != 0:
+        shown = sorted(rows, key=lambda row: natural_order(row.name))[: wanted.limit]
+        ledger = Ledger(db, books, only)
+        statuses = tuple(in_full(db, ledger, list(standings.judge(db, ledger, shown, now))))
     return Overview(
-        tuple(statuses),
+        statuses,
         {state: states[state] for state in NodeState},
-        tuple(LinkDrops(*row) for row in stray),
-        _gateways(db, now),
+        stray_drops(db),
+        running_gateways(db, now),
         outboxes.backlogs(db),
     )
 
 
 def node_states(db: Database, now: Moment) -> dict[str, NodeState]:
-    return {row.name: _state(row, now) for row in map(_NodeRow._make, db.rows(_NODES))}
+    return {row.name: row.state(now) for row in standings.all_rows(db)}
+
+
+def stray_drops(db: Database) -> tuple[LinkDrops, ...]:
+    rows = db.rows(
+        "SELECT link, reason, count, last_time,"
+        " CASE reason WHEN 'unknown_node' THEN last_claimed_id END"
+        " FROM drops WHERE node_id = ? ORDER BY link, reason",
+        NO_NODE,
+    )
+    return tuple(LinkDrops(*row) for row in rows)
 
 
 def report_presence(
@@ -115,7 +92,7 @@ def withdraw_presence(db: Database, gateway_id: str) -> None:
     db.run("DELETE FROM gateways WHERE id = ?", gateway_id)
 
 
-def _gateways(db: Database, now: Moment) -> tuple[GatewayStatus, ...]:
+def running_gateways(db: Database, now: Moment) -> tuple[GatewayStatus, ...]:
     running = []
     for name, links, *seen in db.rows(f"SELECT name, links, {_SEEN} FROM gateways ORDER BY name"):
         if now.since(Moment(*seen)) < GATEWAY_SILENCE_S:
@@ -124,71 +101,40 @@ def _gateways(db: Database, now: Moment) -> tuple[GatewayStatus, ...]:
     return tuple(running)
 
 
-def _state(row: _NodeRow, now: Moment) -> NodeState:
-    if (heard := row.heard) is None:
-        return NodeState.NEVER_HEARD
-    silence_s = _ONE_WAY_SILENCE_S if row.one_way else 3 * (row.heartbeat_s or 60) + 30
-    return NodeState.ONLINE if now.since(heard) < silence_s else NodeState.OFFLINE
+def in_full(db: Database, ledger: Ledger, judged: Sequence[Standing]) -> Iterator[NodeStatus]:
+    """Adds each node's dropped frames and latest reading."""
+    for start in range(0, len(judged), _IDS_PER_QUERY):
+        part = judged[start : start + _IDS_PER_QUERY]
+        ids = [node.row.node_id for node in part]
+        drops: defaultdict[int, Counter[str]] = defaultdict(Counter)
+        counts = db.rows_among("SELECT reason, node_id, count FROM drops WHERE node_id IN", ids)
+        for reason, node_id, count in sorted(counts):
+            drops[node_id][reason] += count
+        latest = _latest_readings(db, ledger, ids)
+        for node_id, node in zip(ids, part, strict=True):
+            yield _status(node, dict(drops[node_id]), latest.get(node_id))
 
 
-def _statuses(
-    db: Database, books: Bookkeeping, ledger: Ledger, rows: Sequence[_NodeRow], now: Moment
-) -> list[NodeStatus]:
-    ids = [row.node_id for row in rows]
-    among = f"node_id IN ({','.join('?' * len(ids))})"
-    drops: defaultdict[int, Counter[str]] = defaultdict(Counter)
-    for node_id, reason, count in db.rows(
-        f"SELECT node_id, reason, count FROM drops WHERE {among} ORDER BY reason", *ids
-    ):
-        drops[node_id][reason] += count
-    latest = {reading.node_id: reading for reading in readings.latest(db, books, ids)}
-    accounts = ledger.accounts(ids)
-    firmware = update_views.of_nodes(db, ids, now)
-    statuses = []
-    for node_id, row in zip(ids, rows, strict=True):
-        status = _status(
-            row,
-            accounts[node_id],
-            dict(drops[node_id]),
-            latest.get(node_id),
-            firmware[node_id],
-            now,
-        )
-        if Drop.RETIRED_KEY in status.drops and _is_locked_out(db, row):
-            status = replace(status, warnings=(*status.warnings, node_warnings.RETIRED_KEY))
-        statuses.append(status)
-    return statuses
+def _latest_readings(db: Database, ledger: Ledger, ids: Sequence[int]) -> dict[int, Reading]:
+    recent = ledger.last_stored
+    indexed = db.rows_among(_LAST_INDEXED, [i for i in ids if i not in recent])
+    stored_last = [recent[i] for i in ids if i in recent] + [p for (p,) in indexed if p]
+    positions = [position for (position,) in db.rows_among(_TAKEN_LAST, stored_last)]
+    if not positions:
+        return {}
+    found = readings.select(db, f"position IN ({','.join('?' * len(positions))})", *positions)
+    return {reading.node_id: reading for reading in found}
 
 
-def _is_locked_out(db: Database, row: _NodeRow) -> bool:
-    """Whether the last that came from the node was under a retired key, which is still refused."""
-    last_call: float = db.value(
-        "SELECT MAX(last_time) FROM drops WHERE node_id = ? AND reason = ?",
-        *(row.node_id, str(Drop.RETIRED_KEY)),
-    )
-    refused = db.row(
-        "SELECT 1 FROM keys k WHERE node_id = ? AND retired IS NOT NULL AND NOT EXISTS"
-        " (SELECT 1 FROM keys WHERE node_id = k.node_id AND secret = k.retired)",
-        row.node_id,
-    )
-    return refused is not None and last_call > (row.last_heard or 0.0)
-
-
-def _status(
-    row: _NodeRow,
-    account: Account,
-    drops: dict[str, int],
-    latest: Reading | None,
-    runs: FirmwareChanged,
-    now: Moment,
-) -> NodeStatus:
+def _status(node: Standing, drops: dict[str, int], latest: Reading | None) -> NodeStatus:
+    row, account = node.row, node.account
     frames, missed, sessions = (max(0, n or 0) for n in (row.frames, row.missed, row.sessions))
     return NodeStatus(
         name=row.name,
         node_id=row.node_id,
         one_way=bool(row.one_way),
-        state=_state(row, now),
-        last_heard=None if row.heard is None else now.wall_time_of(row.heard),
+        state=node.state,
+        last_heard=node.last_heard,
         link=row.link or None,
         gateway=row.gateway if row.link else None,
         frames=frames,
@@ -197,23 +143,14 @@ def _status(
         readings=account.stored,
         lost=account.lost,
         drops=drops,
-        warnings=tuple(_warnings(row, now)),
+        warnings=tuple(node.warnings()),
         last_reading=latest,
         lost_is_exact=account.is_exact,
         reboots=account.reboots,
         rssi_dbm=row.rssi_dbm,
         snr_db=row.snr_db,
-        firmware=runs.firmware,
-        update=runs.update,
+        firmware=node.runs.firmware,
+        update=node.runs.update,
+        note=row.note,
+        attention=tuple(map(str, node.concerns)),
     )
-
-
-def _warnings(row: _NodeRow, now: Moment) -> Iterator[str]:
-    if row.burnt:
-        yield node_warnings.BURNT
-    if row.cloned is not None and now.wall - row.cloned < _CLONE_WARNING_S:
-        yield node_warnings.CLONED
-    if row.mark >= WARN_FROM_SEQUENCE:
-        yield node_warnings.running_out(row.mark)
-    if not row.one_way and row.mtu and row.link_mtu and row.mtu > row.link_mtu:
-        yield node_warnings.mtu_too_small(row.mtu, row.link_mtu)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from pagelink_protocol.firmware_messages import ResetCause
+from pagelink_protocol.versions import Version as FirmwareVersion
 
 from ..clock import Moment
 from ..core.directory import Version
@@ -44,6 +45,17 @@ def of_nodes(db: Database, ids: Sequence[int], now: Moment) -> dict[int, Firmwar
 
 def of_all_nodes(db: Database, now: Moment) -> list[FirmwareChanged]:
     return [_of_node(row, now) for row in db.rows(_NODES)]
+
+
+def has_failed(firmware: Firmware | None, part: NodeUpdate) -> bool:
+    """Whether the node's part failed, and has not been made up for with a cable."""
+    # A silent node's last report may have come from the image on trial.
+    if part.state is NodeUpdateState.SILENT:
+        return True
+    return part.state in (NodeUpdateState.REFUSED, NodeUpdateState.REVERTED) and (
+        firmware is None
+        or FirmwareVersion.parse(firmware.version) < FirmwareVersion.parse(part.version)
+    )
 
 
 def list_updates(db: Database, now: Moment) -> list[Update]:

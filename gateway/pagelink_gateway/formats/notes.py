@@ -1,0 +1,28 @@
+"""A node's note: one line of free text."""
+
+import re
+
+from ..errors import UserError
+from .names import normal_form
+
+MAX_NOTE_LENGTH = 1000
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+_SURROGATE = re.compile(r"[\ud800-\udfff]")
+
+
+def as_one_line(text: str) -> str:
+    """Line breaks and other control characters become spaces."""
+    text = _SURROGATE.sub("\N{REPLACEMENT CHARACTER}", _CONTROL.sub(" ", text))
+    return normal_form(" ".join(text.split()))
+
+
+def check_note(text: str) -> str:
+    """The note as it is stored."""
+    note = as_one_line(text)
+    if len(note) > MAX_NOTE_LENGTH:
+        raise UserError(f"A note has at most {MAX_NOTE_LENGTH:,} characters, not {len(note):,}.")
+    return note
+
+
+def shortened(note: str, length: int) -> str:
+    return note if len(note) <= length else f"{note[: length - 3].rstrip()}..."
