@@ -83,7 +83,6 @@ async def serve_http(
     app.on_response_prepare.append(add_headers)
     guard.add_routes(app.router, with_description(routes))
     app.on_shutdown.append(watcher.close)
-    guard.add_routes(app.router, routes)
 
     # aiohttp would log each malformed request, with its text, for anyone who sends one.
     quiet = logging.Logger("pagelink.http.protocol", logging.CRITICAL)
