@@ -26,10 +26,14 @@ def default_data_dir() -> Path:
 
 @dataclass(frozen=True)
 class Location:
-    """The database that `db` names, or else `pagelink.db` in the data directory."""
+    """The database that `db` names, or else `pagelink.db` in the data directory.
+
+    `key_file` is the file under which its node keys are encrypted.
+    """
 
     data_dir: Path | str = field(default_factory=default_data_dir)
     db: str | None = field(default=None, repr=False)
+    key_file: Path | str | None = None
 
     def __post_init__(self) -> None:
         if self.db and not self.db.startswith((*_POSTGRESQL, _SQLITE)):

@@ -428,6 +428,8 @@ class Overview:
     """Those that are running."""
     unpublished: dict[str, int]
     """For each outbox, the readings that wait in it."""
+    key_file_id: str = ""
+    """That of the file under which the node keys are encrypted. It is empty if they are not."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -53,6 +53,7 @@ main = LazyGroup(
         "demo": f"{_TOOLS}.demo",
         "flash": f"{_TOOLS}.flash",
         "gateway": f"{_GATEWAY}.gateway",
+        "key-file": f"{_GATEWAY}.key_file",
         "leakage": f"{_TOOLS}.leakage",
         "library": f"{_TOOLS}.library",
         "node": f"{_GATEWAY}.node",

@@ -6,7 +6,7 @@ import json
 import os
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -22,11 +22,15 @@ Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 PATH = click.Path(path_type=Path, readable=False)
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+key_file_option = click.option(
+    "--key-file", type=PATH, help="The file under which the store's node keys are encrypted."
+)
 STORE_OPTIONS: tuple[Decorator, ...] = (
     click.option(
         "--data-dir", type=PATH, help="The store's folder.  [default: ~/.local/share/pagelink]"
     ),
     click.option("--db", metavar="URL", help="postgresql://... in place of SQLite."),
+    key_file_option,
     click.option("--config", type=PATH, help="The gateway's TOML file."),
 )
 _REMOTE_OPTIONS: tuple[Decorator, ...] = (
@@ -48,6 +52,7 @@ class Target:
     gateway: str | None = None
     token_file: Path | None = None
     ca_file: Path | None = None
+    key_file: Path | None = None
 
     @property
     def gateway_url(self) -> str | None:
@@ -55,21 +60,32 @@ class Target:
         local = self.data_dir or self.db or self.config
         if self.gateway and local:
             raise UserError("Give --gateway or a local store (--data-dir, --db), not both.")
-        return None if local else self.gateway or os.environ.get("PAGELINK_GATEWAY")
+        url = None if local else self.gateway or os.environ.get("PAGELINK_GATEWAY")
+        if url and self.key_file:
+            raise UserError("--key-file is for a local store. A remote gateway has its own.")
+        return url
 
     @property
     def location(self) -> Location:
         if self.config is None and not os.environ.get("PAGELINK_CONFIG"):
             db = self.db or (None if self.data_dir else os.environ.get("PAGELINK_DB"))
-            return Location(self.data_dir or default_data_dir(), db)
+            key_file = self.key_file or os.environ.get("PAGELINK_KEY_FILE", "").strip("\r\n")
+            return Location(self.data_dir or default_data_dir(), db, key_file or None)
         from ..config import load_config
 
-        return load_config(self.config, {"data_dir": self.data_dir, "db": self.db}).location
+        options = {"data_dir": self.data_dir, "db": self.db, "key_file": self.key_file}
+        return load_config(self.config, options).location
 
     @asynccontextmanager
-    async def operator(self) -> AsyncIterator[Operator]:
-        url = self.gateway_url
-        async with self._remote(url) if url else await LocalOperator.open(self.location) as opened:
+    async def operator(self, *, uses_key_setting: bool = True) -> AsyncIterator[Operator]:
+        """Without `uses_key_setting`, only --key-file names a key file."""
+        if url := self.gateway_url:
+            operator = self._remote(url)
+        elif uses_key_setting:
+            operator = await LocalOperator.open(self.location)
+        else:
+            operator = await LocalOperator.open(replace(self.location, key_file=self.key_file))
+        async with operator as opened:
             yield opened
 
     def _remote(self, url: str) -> Operator:

@@ -212,7 +212,10 @@ def _describe(detail: ErrorDetails) -> tuple[Setting, str]:
 def _conflicts(config: Config) -> Iterator[tuple[Setting, str]]:
     for table, section in (("mqtt", config.mqtt), ("http", config.http)):
         if section.key_file and not section.cert_file:
-            yield (table, "key_file"), "needs cert_file too"
+            yield (
+                (table, "key_file"),
+                "needs cert_file too. The store's goes above the first [table]",
+            )
     if config.mqtt.url is None:
         return
     broker = parse_broker(config.mqtt.url.get_secret_value())

@@ -138,6 +138,7 @@ class Config(_Section):
     links: Annotated[tuple[str, ...], BeforeValidator(_split_links)] = ()
     data_dir: _Path = Field(default_factory=default_data_dir)
     db: SecretStr | None = None
+    key_file: _Path | None = None
     retention_days: Annotated[float, Field(gt=0, le=36_500)] | None = None
     rotate_days: Annotated[float, Field(gt=0, le=36_500)] | None = None
     log_level: Annotated[Literal["debug", "info", "warning", "error"], BeforeValidator(_lower)] = (
@@ -150,4 +151,5 @@ class Config(_Section):
 
     @property
     def location(self) -> Location:
-        return Location(self.data_dir, self.db.get_secret_value() if self.db else None)
+        db = self.db.get_secret_value() if self.db else None
+        return Location(self.data_dir, db, self.key_file)

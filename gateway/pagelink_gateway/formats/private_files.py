@@ -31,6 +31,17 @@ def make_descriptor_private(descriptor: int) -> None:
         os.chmod(descriptor, 0o600)
 
 
+def sync_folder(folder: Path) -> None:
+    """Puts the names of its files on disk. Raises `OSError`."""
+    # Windows cannot open a folder, and NTFS journals names.
+    if sys.platform != "win32":
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
 @contextmanager
 def new_private_file(path: Path, *, overwrite: bool = False) -> Iterator[Path]:
     """Yields a private draft, which takes the name `path` once it is whole and on disk."""

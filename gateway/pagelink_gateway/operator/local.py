@@ -4,6 +4,7 @@ import asyncio
 import logging
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Self
@@ -48,6 +49,7 @@ from ..store import (
     update_start,
     update_views,
 )
+from ..store.ciphers import cipher_of
 from ..store.database import Bookkeeping, Database
 from ..store.fleet_index import FleetIndex
 from ..store.signals import Signal, weakest_first
@@ -270,8 +272,8 @@ class LocalOperator(Operator):
 
     async def copy(self, path: Path) -> Version:
         """A backup that lets no node erase a key, until it is confirmed."""
-        # On a connection of its own, since it can take minutes.
-        worker = await Worker.open(self.location)
+        # On a connection of its own, since it can take minutes. It copies keys as they are stored.
+        worker = await Worker.open(replace(self.location, key_file=None))
         try:
             taken_at = await worker.call(backup.back_up, worker.db, path)
         finally:
@@ -283,13 +285,19 @@ class LocalOperator(Operator):
             _log.warning("the audit log lacks a backup by %s: %s", current_actor(), error)
         return taken_at
 
-    async def restore(self, path: Path, *, exact: bool = False) -> list[str]:
+    async def restore(
+        self, path: Path, *, exact: bool = False, backup_key_file: Path | None = None
+    ) -> list[str]:
         """Replaces what the store holds, in one transaction, while no gateway can commit.
 
         Newer keys, revocations and command tokens stay, unless `exact`. Returns a sentence for
-        each key on which the store and the backup differ.
+        each key on which the store and the backup differ. `backup_key_file` is for a backup that
+        is encrypted under another file than the store.
         """
-        return await self._writer.call(lambda: backup.restore(self._writer.db, path, exact=exact))
+        db, cipher = self._writer.db, cipher_of(backup_key_file)
+        return await self._writer.call(
+            lambda: backup.restore(db, path, exact=exact, backup_cipher=cipher)
+        )
 
     async def close(self) -> None:
         await self._reader.close()

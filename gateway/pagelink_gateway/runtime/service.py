@@ -11,6 +11,8 @@ from pathlib import Path
 
 from ..config import Config
 from ..links.descriptors import raise_limit
+from ..store.encryption import TRACES_REMAIN
+from ..store.opening import check_opens_keys
 from .gateway import Gateway
 from .heard_ports import with_heard_ports
 from .recording import Capture, KeyLog
@@ -21,6 +23,9 @@ _log = logging.getLogger("pagelink.gateway")
 
 async def serve(config: Config, capture: Path | None = None, key_log: Path | None = None) -> None:
     raise_limit()
+    # Before a capture is emptied, or the store is migrated.
+    if check_opens_keys(config.location).holds_traces:
+        _log.warning(TRACES_REMAIN)
     stop = asyncio.Event()
     async with AsyncExitStack() as stack:
         stack.enter_context(stopping_on_signals(stop))

@@ -12,6 +12,8 @@ from ..core.directory import Version
 from ..errors import StoreError, UserError
 from ..formats.private_files import new_private_file
 from . import audit, carry_over, results, rotation, tokens, update_ends
+from .backup_keys import Conversion, conversion_for
+from .ciphers import PLAIN, Cipher
 from .database import Database
 from .migrating import migrate, new_epoch
 from .sqlite import Sqlite
@@ -38,7 +40,7 @@ def back_up(db: Database, path: Path) -> Version:
         migrate(copy)
         with db.reading() as source, copy.writing() as books:
             _copy_tables(db, copy)
-            for name in ("id", "last_indexed", "last_pruned", *_COUNTERS):
+            for name in ("id", "key_file_id", "last_indexed", "last_pruned", *_COUNTERS):
                 setattr(books, name, getattr(source, name))
             # The file may be put in a store's place as it is.
             copy.run("UPDATE keys SET backed_up = 1 WHERE forward_secret = 1")
@@ -58,14 +60,17 @@ def confirm(db: Database, taken_at: Version) -> None:
             audit.record(db, "backup-kept", detail="rotated nodes may erase their old keys")
 
 
-def restore(db: Database, path: Path, *, exact: bool = False) -> list[str]:
+def restore(
+    db: Database, path: Path, *, exact: bool = False, backup_cipher: Cipher = PLAIN
+) -> list[str]:
     """Returns a sentence for each key on which the store and the backup differ.
 
     Running gateways notice the new epoch, and drop their sessions.
     """
     with _opened(path) as backup, backup.reading() as source, db.writing() as books:
         present = carry_over.remember(db)
-        _copy_tables(backup, db, _NEVER_UNDONE)
+        conversion = conversion_for(db, books, path, source, backup_cipher)
+        _copy_tables(backup, db, _NEVER_UNDONE, conversion)
         books.epoch = new_epoch()
         books.last_indexed, books.last_pruned = source.last_indexed, source.last_pruned
         # Positions and ids that readers have seen are not given out again.
@@ -85,12 +90,20 @@ def restore(db: Database, path: Path, *, exact: bool = False) -> list[str]:
     return notes
 
 
-def _copy_tables(source: Database, target: Database, spared: tuple[str, ...] = ()) -> None:
+def _copy_tables(
+    source: Database,
+    target: Database,
+    spared: tuple[str, ...] = (),
+    conversion: Conversion | None = None,
+) -> None:
+    """Keys are converted on their way, so that the target's journal never has another form."""
     for table in target.tables():
         if table not in (*_NOT_COPIED, *spared):
             columns = ", ".join(target.columns(table))
             target.run(f"DELETE FROM {table}")
             for part in source.scan(f"SELECT {columns} FROM {table}"):
+                if table == "keys" and conversion is not None:
+                    part = conversion.of_keys(part, columns.split(", "))
                 target.insert(f"{table} ({columns})", part)
 
 

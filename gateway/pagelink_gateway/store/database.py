@@ -9,6 +9,8 @@ from itertools import chain
 from operator import attrgetter
 from typing import Any
 
+from .ciphers import PLAIN, Cipher
+
 Row = tuple[Any, ...]
 _MAX_ROWS_PER_INSERT = 512
 _VALUES_PER_QUERY = 512
@@ -31,6 +33,7 @@ class Bookkeeping:
     update_revision: int
     last_update: int
     activity_revision: int
+    key_file_id: str
 
 
 _BOOKS_COLUMNS = [field.name for field in fields(Bookkeeping)]
@@ -51,6 +54,8 @@ class Database(ABC):
     serves_one_computer = True
     row_lock = ""
     insert_verb = "INSERT INTO"
+    cipher: Cipher = PLAIN
+    """That of the key file that it was opened with, which need not be the store's any longer."""
 
     @abstractmethod
     def rows(self, sql: str, *parameters: object) -> list[Row]: ...
@@ -78,6 +83,10 @@ class Database(ABC):
         """A result of any size, a part at a time."""
 
     @abstractmethod
+    def erase_old_rows(self, tables: Sequence[str]) -> None:
+        """Rids the files of what these tables held earlier. Call it outside any transaction."""
+
+    @abstractmethod
     def close(self) -> None: ...
 
     short_of_room = False
@@ -89,6 +98,11 @@ class Database(ABC):
     def using_reserve(self) -> AbstractContextManager[None]:
         """Around a transaction that must work on a full disk. What it frees is given back."""
         return nullcontext()
+
+    def key_cipher(self) -> Cipher:
+        """For this transaction, within which the store's key file cannot change."""
+        self.cipher.check_suits(self.value("SELECT key_file_id FROM store"))
+        return self.cipher
 
     def is_among(self, key: str, query: str) -> str:
         """A condition that is met by looking up each value that the query gives."""

@@ -8,6 +8,7 @@ from pagelink_protocol.keys import RootKey
 from ..core.directory import Directory, KeyRecord, NodeRecord, Version
 from .database import Bookkeeping, Database
 from .fingerprints import fingerprint
+from .key_opener import KeyOpener
 from .payload_formats import Codecs
 
 _CHANGED = """
@@ -53,8 +54,13 @@ def announce_firmware(db: Database, books: Bookkeeping, node_id: int) -> None:
 
 
 def load_directory(
-    db: Database, books: Bookkeeping, since: Version | None, awaited: frozenset[int]
+    db: Database,
+    books: Bookkeeping,
+    since: Version | None,
+    awaited: frozenset[int],
+    opener: KeyOpener,
 ) -> Directory:
+    opener.notice(books.key_file_id)
     version = Version(books.epoch, books.revision)
     if version == since:
         return Directory(version, {}, False, awaited, books.ticks)
@@ -69,17 +75,20 @@ def load_directory(
         retired: list[RootKey] = []
         successors: dict[str, int] = {}
         for row in map(_KeyRow._make, (row[2:] for row in key_rows)):
+            stored = row.retired or row.secret
+            if stored is None or (secret := opener.open(node_id, stored)) is None:
+                continue
             if row.retired is not None:
-                retired.append(RootKey(node_id, row.retired, row.tag_length, True))
-            elif row.secret is not None:
+                retired.append(RootKey(node_id, secret, row.tag_length, True))
+            else:
                 keys.append(
                     KeyRecord(
                         row.generation,
-                        RootKey(node_id, row.secret, row.tag_length, bool(row.forward_secret)),
+                        RootKey(node_id, secret, row.tag_length, bool(row.forward_secret)),
                         bool(row.one_way),
                         bool(row.burnt),
                         codecs.get(row.description, row.schema_id),
-                        successors.get(fingerprint(row.secret)) if successors else None,
+                        successors.get(fingerprint(stored)) if successors else None,
                         bool(row.may_erase),
                     )
                 )

@@ -48,6 +48,7 @@ from . import (
 )
 from .database import Bookkeeping, Database
 from .directory import load_directory
+from .key_opener import KeyOpener
 
 _SHOWS_READY = Heartbeat, CommandRan, LoggedReadings
 
@@ -55,16 +56,20 @@ _SHOWS_READY = Heartbeat, CommandRan, LoggedReadings
 class Intake:
     def __init__(self, db: Database, gateway_id: str = "") -> None:
         self._db, self._gateway_id = db, gateway_id
+        self._opener = KeyOpener(db.cipher)
         self._waiting: commands.Waiting | None = None
         self._updates_seen = Version("", 0)
         self._core_has_tasks = False
 
     def directory(self, now: Moment) -> Directory:
         with self._db.reading() as books:
+            self._db.cipher.check_suits(books.key_file_id)
             self._waiting = commands.load_waiting(self._db, books, self._waiting, now)
             self._updates_seen = Version(books.epoch, books.update_revision)
             self._core_has_tasks = False
-            return load_directory(self._db, books, None, self._waiting.nodes)
+            directory = load_directory(self._db, books, None, self._waiting.nodes, self._opener)
+        self._opener.remember(directory)
+        return directory
 
     def lost_sessions(self) -> list[LostSession]:
         """Those of this gateway's earlier runs. Ask before the first commit."""
@@ -77,6 +82,7 @@ class Intake:
         `must_write` is to learn whether a store that has failed works again.
         """
         outcome, books = self._commit(batch, now, must_write)
+        self._opener.remember(outcome.directory)
         if outcome.update_news is not None:
             self._updates_seen = Version(books.epoch, books.update_revision)
             self._core_has_tasks = True
@@ -84,17 +90,17 @@ class Intake:
         return outcome
 
     def _commit(self, batch: Batch, now: Moment, must_write: bool) -> tuple[Outcome, Bookkeeping]:
-        db = self._db
+        db, opener = self._db, self._opener
         if not (batch or must_write or batch.progress) and batch.tally is None:
             with db.reading() as books:
                 waiting = self._waiting = commands.load_waiting(db, books, self._waiting, now)
                 if waiting.first_expiry > now.steady:
-                    changes = load_directory(db, books, batch.version, waiting.nodes)
+                    changes = load_directory(db, books, batch.version, waiting.nodes, opener)
                     return Outcome(changes, update_news=self._update_news(books, now)), books
         with db.writing() as books:
             books.ticks += must_write
             waiting = commands.load_waiting(db, books, self._waiting, now)
-            outcome = Outcome(load_directory(db, books, batch.version, waiting.nodes))
+            outcome = Outcome(load_directory(db, books, batch.version, waiting.nodes, opener))
             batch = _refuse_revoked(batch, outcome, now)
             _store_readings(db, books, batch, outcome, now)
             one_way.commit(db, books, batch.one_way, outcome, now)
@@ -102,14 +108,14 @@ class Intake:
             _store_reports(db, books, batch, outcome, now)
             for report in batch.reports:
                 if isinstance(report, Stated) and report.if_lost is not None:
-                    reset_tokens.keep(db, self._gateway_id, report.if_lost)
+                    reset_tokens.keep(db, books, self._gateway_id, report.if_lost)
             if waiting.first_expiry <= now.steady:
                 commands.expire(db, books, now)
             if waiting.nodes:
                 _claim_commands(db, books, batch, outcome, now)
             _store_counters(db, books, batch, outcome, now)
             waiting = commands.load_waiting(db, books, waiting, now)
-            outcome.directory = load_directory(db, books, batch.version, waiting.nodes)
+            outcome.directory = load_directory(db, books, batch.version, waiting.nodes, opener)
             outcome.update_news = self._update_news(books, now)
         self._waiting = waiting
         return outcome, books

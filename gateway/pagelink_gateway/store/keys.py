@@ -90,11 +90,12 @@ def add_key(db: Database, books: Bookkeeping, node_id: int, new: NewKey, now: fl
         " ORDER BY generation DESC",
         node_id,
     )
-    if any(secret == root.secret for _, secret, *_ in held):
+    stored = db.key_cipher().encrypt_key(node_id, root.secret)
+    if any(secret == stored for _, secret, *_ in held):
         raise UserError("The node already has that key.")
     generation = held[0][0] + 1 if held else 1
     schema_id = put_schema(db, new.schema) or (held[0][3] if held else None)
-    row = node_id, generation, root.secret, root.tag_length, int(new.one_way), now, schema_id
+    row = node_id, generation, stored, root.tag_length, int(new.one_way), now, schema_id
     announce_change(db, books, node_id)
     db.insert(KEYS, [(*row, int(root.forward_secret), books.revision)])
     if new.one_way and new.description:
@@ -182,7 +183,7 @@ def assign_schema(
 
 def export(db: Database, node_id: int) -> Identity:
     """Of the newest key, leaving out one that a rotation has yet to deliver."""
-    ((secret, tag_length, one_way, forward_secret),) = db.rows(
+    ((stored, tag_length, one_way, forward_secret),) = db.rows(
         "SELECT secret, tag_length, one_way, forward_secret FROM keys"
         " WHERE node_id = ? AND secret IS NOT NULL"
         " ORDER BY (heard = 1 OR replaces IS NULL) DESC, generation DESC LIMIT 1",
@@ -193,13 +194,14 @@ def export(db: Database, node_id: int) -> Identity:
             "A one-way key cannot be exported, since a second copy would repeat nonces. "
             "Run `pagelink flash --one-way`, which makes a fresh one."
         )
+    secret = db.key_cipher().decrypt_key(node_id, stored)
     return Identity.two_way(RootKey(node_id, secret, tag_length, bool(forward_secret)))
 
 
 def note_exported(db: Database, identity: Identity) -> None:
     db.run(
         "UPDATE keys SET flashed = 1 WHERE node_id = ? AND secret = ?",
-        *(identity.node_id, identity.key),
+        *(identity.node_id, db.key_cipher().encrypt_key(identity.node_id, identity.key)),
     )
 
 

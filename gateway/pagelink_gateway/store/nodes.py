@@ -21,7 +21,7 @@ from ..payloads.schemas import check_schema
 from . import audit, keys, results, update_states
 from .database import Bookkeeping, Database, Row
 from .directory import announce_change, announce_firmware
-from .fingerprints import fingerprint
+from .fingerprints import fingerprint, key_length
 from .payload_formats import Codecs, put_schema
 
 T = TypeVar("T")
@@ -100,6 +100,7 @@ def load(db: Database, node_id: int) -> Node:
 def add_all(
     db: Database, books: Bookkeeping, new_nodes: Sequence[NewNode], now: float
 ) -> list[Node]:
+    cipher = db.key_cipher()
     _check_room(db, len(new_nodes))
     asked_names = [normal_form(new.name) for new in new_nodes]
     live_names = _look_up(db, "name", [n for n in asked_names if n.isprintable()], live=True)
@@ -139,7 +140,8 @@ def add_all(
             generation += db.value("SELECT MAX(generation) FROM keys WHERE node_id = ?", node_id)
         node_rows.append((node_id, name, now, books.revision, note))
         schema_id = schema_ids[new.schema]
-        key_row = node_id, generation, root.secret, root.tag_length, 0, now, schema_id
+        stored = cipher.encrypt_key(node_id, root.secret)
+        key_row = node_id, generation, stored, root.tag_length, 0, now, schema_id
         key_rows.append((*key_row, int(root.forward_secret), books.revision))
     db.insert(_NODES, node_rows, _REVIVE)
     db.insert(keys.KEYS, key_rows)
@@ -286,8 +288,8 @@ def _load(db: Database, rows: list[Row]) -> list[Node]:
 
 def _key(row: _KeyRow) -> Key:
     return Key(
-        *(row.generation, bool(row.one_way), 8 * len(row.secret), row.tag_length, row.created),
-        *(bool(row.heard), bool(row.burnt), fingerprint(row.secret)),
+        *(row.generation, bool(row.one_way), 8 * key_length(row.secret), row.tag_length),
+        *(row.created, bool(row.heard), bool(row.burnt), fingerprint(row.secret)),
         *(bool(row.forward_secret), row.replaces),
     )
 

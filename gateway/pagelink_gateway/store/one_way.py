@@ -12,6 +12,7 @@ from ..core.batch import OneWayFrame, Outcome
 from . import keys, losses, nodes, readings
 from .database import Bookkeeping, Database
 from .directory import announce_change
+from .fingerprints import holds
 from .retention import KEPT_TAG_BYTES
 
 
@@ -37,12 +38,13 @@ def _commit_under_one_key(
         *this_key[1:],
     )
     secret, first_mark, boot_began, sends_parts, was_burnt, digest = row or (None, -1, 0, 0, 0, 0)
+    is_valid = holds(secret, key.root.secret)
     mark, burnt = first_mark, was_burnt
     lost, reboots, unsure = 0, 0, False
     fresh: dict[int, readings.ReadingRow] = {}
     for frame in frames:
         reason = None
-        if secret != key.root.secret:
+        if not is_valid:
             reason = Drop.REVOKED
         elif burnt:
             reason = Drop.KEY_BURNT

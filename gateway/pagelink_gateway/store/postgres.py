@@ -2,7 +2,7 @@
 
 import itertools
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import lru_cache
 
@@ -109,6 +109,16 @@ class Postgres(Database):
             cursor.execute(_translate(sql))
             while part := cursor.fetchmany(_SCAN_ROWS):
                 yield part
+
+    def erase_old_rows(self, tables: Sequence[str]) -> None:
+        # The planner's statistics hold samples of each column, so they are renewed too.
+        try:
+            # Gateways queue behind this lock, so it does not wait out a long backup.
+            self.run("SET lock_timeout = '5s'")
+            self.run(f"VACUUM (FULL, ANALYZE) {', '.join(tables)}")
+            self.run(_SESSION)
+        except psycopg.Error as error:
+            raise self._failure(error) from None
 
     def is_among(self, key: str, query: str) -> str:
         # With IN, the planner may prefer to go through the whole table.

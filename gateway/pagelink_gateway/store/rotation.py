@@ -14,7 +14,7 @@ from ..model import Rotation
 from . import audit, keys
 from .database import Bookkeeping, Database
 from .directory import announce_change
-from .fingerprints import fingerprint
+from .fingerprints import fingerprint, key_length
 
 NODES_PER_STEP = 200
 """In one transaction, so that a gateway's readings never wait long for a fleet's rotation."""
@@ -29,6 +29,7 @@ _BEING_FLASHED = "a key that was made for flashing in the last day has not been 
 class _Held(NamedTuple):
     generation: int
     secret: bytes
+    """As it is stored."""
     tag_length: int
     schema_id: str | None
     one_way: int = 0
@@ -104,7 +105,7 @@ def admit(db: Database, books: Bookkeeping, node_id: int, now: float) -> None:
     for key in admitted:
         _insert(db, books, node_id, key, now)
     for key in admitted:
-        _insert(db, books, node_id, _successor(key), now)
+        _insert(db, books, node_id, _successor(db, node_id, key), now)
     marks = ", ".join(fingerprint(key.secret) for key in admitted)
     audit.record(db, "admit", node_id, marks and f"key {marks}")
 
@@ -161,7 +162,7 @@ def _start(
         # Hearing the rotated key would revoke the one that is being flashed.
         if not by_name and any(_is_being_flashed(key, in_use, now) for key in held):
             return Rotation(name, node_id, skipped=_BEING_FLASHED)
-        new = _insert(db, books, node_id, _successor(in_use), now)
+        new = _insert(db, books, node_id, _successor(db, node_id, in_use), now)
     if erase_now:
         db.run(
             "UPDATE keys SET erase_now = 1 WHERE node_id = ? AND generation = ?",
@@ -200,8 +201,8 @@ def _held(db: Database, node_id: int) -> Sequence[_Held]:
     return list(map(_Held._make, rows))
 
 
-def _successor(key: _Held) -> _Held:
-    secret = secrets.token_bytes(len(key.secret))
+def _successor(db: Database, node_id: int, key: _Held) -> _Held:
+    secret = db.key_cipher().encrypt_key(node_id, secrets.token_bytes(key_length(key.secret)))
     return key._replace(secret=secret, heard=0, replaces=fingerprint(key.secret))
 
 

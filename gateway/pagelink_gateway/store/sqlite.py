@@ -3,7 +3,7 @@
 import sqlite3
 import stat
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -81,6 +81,18 @@ class Sqlite(Database):
         while part := cursor.fetchmany(_SCAN_ROWS):
             yield part
 
+    def erase_old_rows(self, tables: Sequence[str]) -> None:
+        # A freed page may since have gone to any table, so only a new file is sure to be clean.
+        try:
+            self.run("PRAGMA temp_store = FILE")
+            self.run("VACUUM")
+            self.run("PRAGMA temp_store = MEMORY")
+            emptied = self._empty_journal_in_turn()
+        except sqlite3.Error as error:
+            raise self._failure(error) from None
+        if not emptied:
+            raise StoreError(f"Another program, such as a backup, keeps reading {self._path}.")
+
     def close(self) -> None:
         self._connection.close()
 
@@ -106,11 +118,25 @@ class Sqlite(Database):
 
     def _empty_journal_if_short(self) -> None:
         if self.short_of_room:
-            # Waiting for a long reader, such as a backup, would hold up every commit.
-            self.run("PRAGMA busy_timeout = 100")
             with suppress(sqlite3.Error):
-                self.rows("PRAGMA wal_checkpoint(TRUNCATE)")
+                self._empty_journal()
+
+    def _empty_journal_in_turn(self) -> bool:
+        deadline = time.monotonic() + _BUSY_TIMEOUT_S
+        while not self._empty_journal():
+            if time.monotonic() > deadline:
+                return False
+            time.sleep(0.1)
+        return True
+
+    def _empty_journal(self) -> bool:
+        # Waiting for a long reader, such as a backup, would hold up every commit.
+        self.run("PRAGMA busy_timeout = 100")
+        try:
+            is_busy = self.value("PRAGMA wal_checkpoint(TRUNCATE)")
+        finally:
             self.run(f"PRAGMA busy_timeout = {_BUSY_TIMEOUT_S * 1000:.0f}")
+        return not is_busy
 
     def _return_free_pages(self) -> None:
         free, total = (self.value(f"PRAGMA {name}") for name in ("freelist_count", "page_count"))

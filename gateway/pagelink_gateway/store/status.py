@@ -63,6 +63,7 @@ def overview(db: Database, books: Bookkeeping, wanted: StatusQuery, now: Moment)
         stray_drops(db),
         running_gateways(db, now),
         outboxes.backlogs(db),
+        key_file_id=books.key_file_id,
     )
 
 
