@@ -46,7 +46,8 @@ def free_port():
 
 
 def store_options(location):
-    return ["--data-dir", location.data_dir, *(["--db", location.db] if location.db else [])]
+    given = {"--data-dir": location.data_dir, "--db": location.db, "--key-file": location.key_file}
+    return [word for option in given.items() if option[1] for word in option]
 
 
 def pagelink(*arguments, at=None, status=0, stdin=None, errors=False):

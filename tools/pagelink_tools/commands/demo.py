@@ -13,11 +13,12 @@ from typing import TYPE_CHECKING
 import click
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
-from pagelink_gateway.cli.options import PATH
+from pagelink_gateway.cli.options import PATH, key_file_option
 from pagelink_gateway.errors import UserError
 from pagelink_gateway.location import Location
 from pagelink_gateway.operator.local import LocalOperator
 from pagelink_gateway.runtime.recording import Capture, KeyLog
+from pagelink_gateway.store.opening import check_opens_keys
 from pagelink_protocol.versions import Version
 from pagelink_tools import boards, programs
 from pagelink_tools.build import Firmware, build_firmware, check_can_be_updated
@@ -66,6 +67,7 @@ _UPDATE_MTU = 252
 @baud_option
 @click.option("--seed", type=int, help="For the link's faults and the cuts. Keys stay random.")
 @click.option("--data-dir", type=PATH, help="Keep the store here.  [default: a temporary folder]")
+@key_file_option
 @click.option("--capture", type=PATH, help="Write every frame, as sent, to this pcap file.")
 @click.option("--keylog", type=PATH, help="Write every session key to this file.")
 def command(
@@ -85,6 +87,7 @@ def command(
     baud: int | None,
     seed: int | None,
     data_dir: Path | None,
+    key_file: Path | None,
     capture: Path | None,
     keylog: Path | None,
 ) -> None:
@@ -104,6 +107,8 @@ def command(
     region = prepare(preset, radio, region)
     if loss != loss:
         raise click.BadParameter("it is not a number", param_hint="--loss")
+    if data_dir is not None:
+        check_opens_keys(Location(data_dir, key_file=key_file))
     if forward_secret is None and data_dir is not None:
         forward_secret = asyncio.run(_any_forward_secret(data_dir, node_names(nodes)))
     with ExitStack() as stack:
@@ -139,6 +144,7 @@ def command(
             port_dir=scratch,
             bridge=bridge_for(firmware) if radio else None,
             releases=releases,
+            key_file=key_file,
         )
         violations = asyncio.run(_run(plan, stack, capture, keylog))
     if violations:
@@ -181,7 +187,7 @@ async def _run(
     stop = asyncio.Event()
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         asyncio.get_running_loop().add_signal_handler(number, stop.set)
-    async with await LocalOperator.open(Location(plan.data_dir)) as store:
+    async with await LocalOperator.open(Location(plan.data_dir, key_file=plan.key_file)) as store:
         recording = Recording(
             stack.enter_context(Capture(capture)) if capture else None,
             stack.enter_context(KeyLog(keylog)) if keylog else None,

@@ -52,6 +52,7 @@ class Plan:
     """If the nodes have radios."""
     releases: Releases | None = None
     """If the nodes are to be updated. `firmware` is then the first one's build for slot 0."""
+    key_file: Path | None = None
 
     @property
     def is_endless(self) -> bool:
@@ -116,7 +117,8 @@ class Demo:
             ports = dict.fromkeys(node.board.port for node in self._nodes)
             links = [f"serial://{quote(str(port))}?baud={baud}" for port in ports]
             key_log = self._exchanged.path if self._plan.firmware.forward_secret else None
-            gateway = GatewayProcess(links, self._plan.data_dir, key_log=key_log)
+            settings = {"KEY_FILE": str(self._plan.key_file or "")}
+            gateway = GatewayProcess(links, self._plan.data_dir, settings, key_log)
             stack.push_async_callback(gateway.stop)
             await gateway.start()
             self._screen.started(self._nodes, self._plan.data_dir, live=self._plan.is_endless)

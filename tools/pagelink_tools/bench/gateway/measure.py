@@ -44,6 +44,7 @@ async def measure(
     # The secrets in these go through the environment, which other users cannot read.
     settings = {"DB": location.db, "MQTT_URL": mqtt, "MQTT_HOME_ASSISTANT": "false"}
     settings["MQTT_PREFIX"] = "pagelink-bench"
+    settings["KEY_FILE"] = str(location.key_file or "")
     gateway = GatewayProcess(["udp://127.0.0.1:0"], Path(location.data_dir), settings)
     try:
         await gateway.start()
