@@ -1,8 +1,8 @@
 // Requests to the gateway. Each has a time limit, and fails only with a Problem.
 // Paths are relative, so that the page works under a proxy's prefix.
-import {Problem} from "./problem.js";
+import {Problem, Unanswered} from "./problem.js";
 import {guessClock} from "./state/clock.js";
-import {session, signOut} from "./state/session.js";
+import {REVOKED, session, signOut} from "./state/session.js";
 
 /**
  * @typedef {object} Options
@@ -14,14 +14,14 @@ import {session, signOut} from "./state/session.js";
  */
 
 const READ_LIMIT_MS = 8_000, CHANGE_LIMIT_MS = 20_000, DOWNLOAD_LIMIT_MS = 600_000;
-export const NO_ANSWER = "The gateway does not answer.";
+export const NOT_THE_GATEWAY = "Something other than the gateway answers at its address.";
 
 /** @param {Response} response */
 async function refusal(response) {
   const reply = await response.json().catch(() => null);
   if (typeof reply?.error === "string") return new Problem(reply.error, response.status, reply);
   if (response.status === 413) return new Problem("A proxy in front of the gateway refuses a request this large.", 413);
-  return new Problem(`The gateway does not answer: a proxy in front of it reports error ${response.status}.`);
+  return new Unanswered(`The gateway does not answer: a proxy in front of it reports error ${response.status}.`);
 }
 
 /**
@@ -47,11 +47,9 @@ export async function exchange(method, path, {query = {}, body, signal, limitMs,
     guessClock(response.headers.get("Date"));
     return await read(response);
   } catch (error) {
-    if (error instanceof SyntaxError) throw new Problem("Something other than the gateway answers at its address.");
-    if (!(error instanceof Problem)) throw new Problem(NO_ANSWER);
-    if (error.status === 401 && token === session.token) {
-      signOut("The gateway no longer accepts your token. It may have been revoked.");
-    }
+    if (error instanceof SyntaxError) throw new Unanswered(NOT_THE_GATEWAY);
+    if (!(error instanceof Problem)) throw new Unanswered("The gateway does not answer.");
+    if (error.status === 401 && token === session.token) signOut(REVOKED);
     throw error;
   }
 }

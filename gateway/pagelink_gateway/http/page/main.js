@@ -2,10 +2,16 @@
 /** @import {View} from "./types.js" */
 import "./frame.js";
 import {byId, element} from "./elements.js";
+import {showFleet} from "./fleet/view.js";
+import {showGateway} from "./gateway/view.js";
 import {showNode} from "./node/view.js";
 import {place, setTitle} from "./router.js";
 import {resume} from "./sign-in.js";
 import {session, sessionChanges} from "./state/session.js";
+import {showUpdates} from "./updates/view.js";
+
+/** By the first part of the path. @type {Map<string, View>} */
+const VIEWS = new Map([["nodes", showFleet], ["updates", showUpdates], ["gateway", showGateway]]);
 
 let closeView = () => {};
 
@@ -27,7 +33,8 @@ function openView() {
   if (!session.who) return;
   byId("view").focus({preventScroll: true});
   scrollTo(0, 0);
-  closeView = (section === "nodes" && subject ? showNode : showNothing)(container, subject);
+  for (const link of byId("sections").querySelectorAll("a")) link.ariaCurrent = link.dataset.section === section ? "page" : null;
+  closeView = (section === "nodes" && subject ? showNode : VIEWS.get(section) ?? showNothing)(container, subject);
 }
 
 sessionChanges.subscribe(openView);

@@ -2,7 +2,7 @@
 import {get} from "./api.js";
 import {byId} from "./elements.js";
 import {explained, Problem} from "./problem.js";
-import {session, sessionChanges, signIn, signOut, storedToken} from "./state/session.js";
+import {REVOKED, session, sessionChanges, signIn, signOut, storedToken} from "./state/session.js";
 
 const RETRY_MS = 2_000, LONGEST_TOKEN = 4096;
 const input = /** @type {HTMLInputElement} */ (byId("token"));
@@ -41,7 +41,7 @@ export async function resume() {
     await tryToken(storedToken());
   } catch (error) {
     if (session.who) return;
-    if (isRefusal(error)) return signOut("The gateway no longer accepts your token. It may have been revoked.");
+    if (isRefusal(error)) return signOut(REVOKED);
     ask(`${explained(error)} The page keeps trying.`);
     setTimeout(resume, RETRY_MS);
   }

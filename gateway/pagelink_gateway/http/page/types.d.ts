@@ -20,6 +20,7 @@ export interface Channel {
 }
 
 export interface NodeDetail {
+  forward_secret: boolean;
   name: string;
   note: string;
   node_id: string;
@@ -97,12 +98,17 @@ export interface NodeStatus {
   update: NodeUpdate | null;
 }
 
-export interface Overview {
+export interface Fleet {
+  now: string;
+  matching: number;
+  total: number;
+  needing_attention: number;
   nodes: NodeStatus[];
   states: Record<string, number>;
-  drops: {link: string; reason: string; count: number}[];
-  gateways: {name: string; links: {url: string; up: boolean; detail: string}[]}[];
+  drops: {link: string; reason: string; count: number; last_time: string; last_node_id: string | null}[];
+  gateways: {name: string; last_seen: string; links: {url: string; up: boolean; detail: string}[]}[];
   unpublished: Record<string, number>;
+  store: {bytes: number; readings: number; bytes_per_day: number | null} | null;
 }
 
 export type Role = "read" | "operate" | "admin";

@@ -30,6 +30,12 @@ export const grouped = (count) => count.toLocaleString("en");
 /** @param {number} count @param {string} noun */
 export const counted = (count, noun) => `${grouped(count)} ${noun}${count === 1 ? "" : "s"}`;
 
+/** @param {number} bytes */
+export function size(bytes) {
+  const power = Math.min(4, Math.max(0, Math.floor(Math.log10(Math.abs(bytes) / 0.9995) / 3)));
+  return `${Number((bytes / 1000 ** power).toPrecision(3))} ${["B", "kB", "MB", "GB", "TB"][power]}`;
+}
+
 /** One of a reading's values, with its unit. @param {Reading} reading @param {string} name */
 export function spelled(reading, name) {
   const value = reading.values[name];

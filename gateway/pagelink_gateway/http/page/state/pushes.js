@@ -1,6 +1,6 @@
 // The gateway's stream of changes, which also tells whether the gateway is alive.
 /** @import {Push} from "../types.js" */
-import {exchange} from "../api.js";
+import {exchange, NOT_THE_GATEWAY} from "../api.js";
 import {explained, Problem} from "../problem.js";
 import {now, setClock} from "./clock.js";
 import {session, sessionChanges} from "./session.js";
@@ -62,7 +62,7 @@ async function readStream(unwanted) {
   } finally {
     clearTimeout(watchdog);
   }
-  if (!count) throw new Problem("Something other than the gateway answers at its address.");
+  if (!count) throw new Problem(NOT_THE_GATEWAY);
 }
 
 /** @param {AbortSignal} unwanted */

@@ -3,6 +3,7 @@
 import {Topic} from "./topic.js";
 
 const ROLES = ["read", "operate", "admin"];
+export const REVOKED = "The gateway no longer accepts your token. It may have been revoked.";
 // Gateways behind one proxy share an origin, and must not be sent each other's tokens.
 const STORED_AS = `pagelink token ${location.pathname}`;
 

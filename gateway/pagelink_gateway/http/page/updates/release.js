@@ -1,7 +1,8 @@
 // Reading the chosen files of a release, for POST /updates. The gateway judges the images.
 /** @import {Schema} from "../types.js" */
+import {Problem} from "../problem.js";
 
-const IMAGES = 2, MAX_IMAGE_BYTES = 1 << 20, MAX_MANIFEST_BYTES = 4 << 20;
+const MANIFEST_FORMAT = 1, IMAGES = 2, MAX_IMAGE_BYTES = 1 << 20, MAX_MANIFEST_BYTES = 4 << 20;
 const HEX = Array.from({length: 256}, (_, byte) => byte.toString(16).padStart(2, "0"));
 
 /** @param {Uint8Array} bytes */
@@ -9,24 +10,31 @@ const hex = (bytes) => Array.from(bytes, (byte) => HEX[byte]).join("");
 
 /** @param {File} file @param {number} limit */
 async function bytesOf(file, limit) {
-  if (file.size > limit) throw new Error(`${file.name} is larger than ${limit >> 20} MB, so it is no part of a release.`);
+  if (file.size > limit) throw new Problem(`${file.name} is larger than ${limit >> 20} MB, so it is no part of a release.`);
   try {
     return new Uint8Array(await file.arrayBuffer());
   } catch {
-    throw new Error(`${file.name} has changed or gone since it was chosen. Choose the files again.`);
+    throw new Problem(`${file.name} has changed or gone since it was chosen. Choose the files again.`);
   }
+}
+
+/** Windows PowerShell writes UTF-16. @param {Uint8Array} bytes */
+function textOf(bytes) {
+  const encoding = {fffe: "utf-16le", feff: "utf-16be"}[hex(bytes.subarray(0, 2))] ?? "utf-8";
+  return new TextDecoder(encoding).decode(bytes);
 }
 
 /** @param {File} manifest @returns {Promise<{schema: Schema | null, mtu?: number}>} */
 async function schemaAndMtuIn(manifest) {
-  const text = new TextDecoder().decode(await bytesOf(manifest, MAX_MANIFEST_BYTES));
+  const text = textOf(await bytesOf(manifest, MAX_MANIFEST_BYTES));
   try {
-    const {schema, mtu} = JSON.parse(text);
+    const {format, schema, mtu} = JSON.parse(text);
+    if (format > MANIFEST_FORMAT) throw new Problem(`${manifest.name} has format ${format}, which needs a newer pagelink.`);
     if (schema === null) return {schema, mtu};
     const descriptors = hex(Uint8Array.from(atob(schema.descriptors), (letter) => letter.charCodeAt(0)));
     return {schema: {descriptors, reading_type: schema.reading_type, command_type: schema.command_type}, mtu};
-  } catch {
-    throw new Error(`${manifest.name} is damaged. Copy the release again.`);
+  } catch (error) {
+    throw error instanceof Problem ? error : new Problem(`${manifest.name} is damaged. Copy the release again.`);
   }
 }
 
@@ -37,7 +45,7 @@ export async function readRelease(chosen) {
   const binaries = files.filter((file) => /\.bin$/i.test(file.name));
   const manifests = files.filter((file) => /\.json$/i.test(file.name));
   if (binaries.length !== IMAGES || manifests.length > 1) {
-    throw new Error("Choose the files of one release together: slot0.bin, slot1.bin and release.json.");
+    throw new Problem("Choose the files of one release together: slot0.bin, slot1.bin and release.json.");
   }
   const images = binaries.map(async (file) => ({name: file.name, data: hex(await bytesOf(file, MAX_IMAGE_BYTES))}));
   return {images: await Promise.all(images), ...(manifests.length ? await schemaAndMtuIn(manifests[0]) : {})};
