@@ -12,12 +12,14 @@ const BADGES = {
 };
 
 function showConnection() {
-  const {state, problem, lastGood} = connection, [label, tone] = BADGES[state];
+  const {state, problem, cause, lastGood} = connection, [label, tone] = BADGES[state];
   const since = lastGood ? `What you see is from ${moment(lastGood)}.` : "What you see may be out of date.";
   setText(byId("connection"), label);
   byId("connection").className = `badge ${tone}`;
-  setText(byId("problem"), problem && `${problem.replace(/\.?$/, ".")} ${since} The page keeps trying.`);
-  byId("view").classList.toggle("stale", Boolean(problem));
+  setText(byId("problem-alert"), problem && `${problem} ${since} The page keeps trying.`);
+  setText(byId("problem-cause"), cause);
+  // A tab that comes back into sight is stale too, until its first push.
+  byId("view").classList.toggle("stale", state !== "live");
 }
 
 function showSession() {

@@ -1,6 +1,6 @@
 // Asking for a token, and asking the gateway whose it is.
 import {get} from "./api.js";
-import {byId} from "./elements.js";
+import {byId, setText} from "./elements.js";
 import {explained, Problem} from "./problem.js";
 import {REVOKED, session, sessionChanges, signIn, signOut, storedToken} from "./state/session.js";
 
@@ -19,8 +19,10 @@ function tokenIn(pasted) {
 
 /** @param {string} problem */
 function ask(problem) {
+  setText(byId("sign-in-problem"), problem);
+  byId("loading").hidden = true;
+  if (!byId("sign-in").hidden) return;
   byId("sign-in").hidden = false;
-  byId("sign-in-problem").textContent = problem;
   input.focus();
 }
 
@@ -36,7 +38,7 @@ const isRefusal = (error) => error instanceof Problem && error.status === 401;
 /** Signs in with the token from before a reload, as soon as the gateway answers. */
 export async function resume() {
   if (session.who) return;
-  if (!storedToken()) return ask(byId("sign-in-problem").textContent ?? "");
+  if (!storedToken()) return ask("");
   try {
     await tryToken(storedToken());
   } catch (error) {
@@ -54,12 +56,13 @@ byId("sign-in").addEventListener("submit", async (event) => {
     await tryToken(tokenIn(input.value));
   } catch (error) {
     ask(isRefusal(error) ? "The gateway does not know this token. It may be incomplete, or revoked." : explained(error));
+    input.focus();
     input.select();
   }
 });
 
 sessionChanges.subscribe((reason) => {
   input.value = "";
-  byId("sign-in").hidden = true;
+  byId("sign-in").hidden = byId("loading").hidden = true;
   if (!session.who) ask(reason);
 });

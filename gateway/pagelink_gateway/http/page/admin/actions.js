@@ -4,7 +4,7 @@ import {change, get, nodePath} from "../api.js";
 import {ask, tell} from "../dialog.js";
 import {announce, button, element, field} from "../elements.js";
 import {explained} from "../problem.js";
-import {linkTo, nodeLink, place} from "../router.js";
+import {linkTo, place} from "../router.js";
 import {may} from "../state/session.js";
 import {NAME_RULE} from "./add.js";
 
@@ -22,17 +22,14 @@ function rename(node, path) {
     ],
     verb: "Rename",
     act: () => change("POST", `${path}/rename`, {name: name.value}),
-    done(/** @type {NodeDetail} */ renamed) {
-      if (place().subject === node.name) history.replaceState(null, "", location.hash.replace(/^[^?]*/, nodeLink(node.node_id)));
-      announce(`Renamed ${node.name} to ${renamed.name}.`);
-    },
+    done: (/** @type {NodeDetail} */ renamed) => announce(`Renamed ${node.name} to ${renamed.name}.`),
   });
   name.select();
 }
 
 /** @type {Action} */
 function editNote(node, path) {
-  const note = element("textarea", {value: node.note, rows: 4});
+  const note = element("input", {value: node.note, autocomplete: "off"});
   ask({
     title: `The note on ${node.name}`,
     content: [field("Note", note)],
@@ -82,8 +79,7 @@ function remove(node, path) {
 }
 
 /** @type {[label: string, role: Role, action: Action, className?: string][]} */
-const ACTIONS = [
-  ["Edit note", "operate", editNote],
+const ADMIN_ACTIONS = [
   ["Rename", "admin", rename],
   ["Rotate key", "admin", rotate],
   ["Update firmware", "admin", update],
@@ -98,7 +94,7 @@ async function lookUp({node_id, name}) {
   return {node: /** @type {NodeDetail} */ (await get(nodePath(name))), path: nodePath(name)};
 }
 
-/** @param {Named} named @param {typeof ACTIONS} actions @param {() => void} beforehand */
+/** @param {Named} named @param {typeof ADMIN_ACTIONS} actions @param {() => void} beforehand */
 function buttonsFor(named, actions, beforehand = () => {}) {
   let isLookingUp = false;
   return actions.filter(([, role]) => may(role)).map(([label, , action, className]) => {
@@ -121,16 +117,17 @@ function buttonsFor(named, actions, beforehand = () => {}) {
 }
 
 /**
- * A row of buttons for a node's view, hidden from a role that may use none. Make it once for each view.
+ * A row of buttons for a node's view, hidden from other roles. Make it once for each view.
  * @param {Named} node
  * @returns {HTMLElement}
  */
 export function adminActions(node) {
-  const buttons = buttonsFor(node, ACTIONS);
+  const buttons = buttonsFor(node, ADMIN_ACTIONS);
   return element("div", {className: "actions", role: "group", ariaLabel: "Manage this node", hidden: !buttons.length}, ...buttons);
 }
 
-/** The same buttons in a dialog, for a row of the fleet. @param {Named} node */
+/** The same buttons and one for the note, in a dialog, for a row of the fleet. @param {Named} node */
 export function offerActions(node) {
-  const dialog = tell(`Manage ${node.name}`, element("div", "stack menu", ...buttonsFor(node, ACTIONS, () => dialog.close())));
+  const buttons = buttonsFor(node, [["Edit note", "operate", editNote], ...ADMIN_ACTIONS], () => dialog.close());
+  const dialog = tell(`Manage ${node.name}`, element("div", "stack menu", ...buttons));
 }

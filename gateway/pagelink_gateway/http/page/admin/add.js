@@ -22,7 +22,7 @@ function sayHowToFlash(node) {
 }
 
 export function addNode() {
-  const name = element("input", {autocomplete: "off", spellcheck: false}), note = element("textarea", {rows: 2});
+  const name = element("input", {autocomplete: "off", spellcheck: false}), note = element("input", {autocomplete: "off"});
   const forwardSecret = element("input", {type: "checkbox"});
   ask({
     title: "Add a node",

@@ -15,8 +15,9 @@ const SILENCE_MS = 6_000, RETRY_MS = 1_000;
 export const pushes = new Topic();
 
 /** `problem` is a sentence while what is shown may be stale. `lastGood` is when it was last known not to be.
- * @type {{state: State, problem: string, lastGood: number | null}} */
-export const connection = {state: "connecting", problem: "", lastGood: null};
+ * `cause` is the store's own error, which may change with every push.
+ * @type {{state: State, problem: string, cause: string, lastGood: number | null}} */
+export const connection = {state: "connecting", problem: "", cause: "", lastGood: null};
 
 /** @type {Topic<typeof connection>} */
 export const connectionChanges = new Topic();
@@ -25,17 +26,17 @@ export const connectionChanges = new Topic();
 let listening;
 
 /** @param {State} state */
-function report(state, problem = "") {
+function report(state, problem = "", cause = "") {
   if (state === "live") connection.lastGood = now();
-  if (state === connection.state && problem === connection.problem) return;
-  connectionChanges.publish(Object.assign(connection, {state, problem}));
+  if (state === connection.state && problem === connection.problem && cause === connection.cause) return;
+  connectionChanges.publish(Object.assign(connection, {state, problem, cause}));
 }
 
 /** @param {Push} push @param {boolean} isFirst */
 function receive(push, isFirst) {
   const missedSome = isFirst || (connection.state !== "live" && !push.store_error);
   setClock(push.now);
-  if (push.store_error) report("store failing", `The gateway cannot use its store: ${push.store_error}`);
+  if (push.store_error) report("store failing", "The gateway cannot use its store.", push.store_error);
   else report("live");
   pushes.publish(missedSome ? {...push, nodes: null, updates: true} : push);
 }
