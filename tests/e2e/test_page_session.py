@@ -1,8 +1,17 @@
 """Signing in and out of the page, and what each role is offered."""
 
+import re
+
 from playwright.sync_api import expect
 
-from support.browser import button, fleet_row, open_page, sign_in
+from support.browser import (
+    NARROW,
+    assert_fits_and_is_labelled,
+    button,
+    fleet_row,
+    open_page,
+    sign_in,
+)
 from support.live_updates import lasting_ports
 from support.nodes import add_node
 from support.processes import TOKEN, pagelink
@@ -83,3 +92,25 @@ def test_each_role_sees_only_its_controls_until_its_token_is_revoked(sqlite, sta
         expect(page.locator("#sign-in")).to_contain_text("It may have been revoked.")
         assert_nothing_is_left(page, "greenhouse", name, token)
     assert refused == []
+
+
+def test_an_admin_makes_and_revokes_a_token(sqlite, start_gateway, page):
+    gateway = start_gateway(sqlite, *lasting_ports())
+    page.set_viewport_size(NARROW)
+    open_page(page, f"{gateway.url}/#/access")
+    button(page, "Make a token").click()
+    page.get_by_label("Name", exact=True).fill("second admin")
+    page.get_by_role("combobox").select_option("admin")
+    button(page, "Make it").click()
+    token = page.get_by_role("dialog").get_by_role("textbox", name="Token").input_value()
+    page.keyboard.press("Escape")
+    latest = page.get_by_role("region", name="Audit log").locator("tbody tr").first
+    expect(latest).to_contain_text(re.compile("token:gateway.*second admin"))
+    assert_fits_and_is_labelled(page)
+
+    button(page, "Sign out").click()
+    open_page(page, f"{gateway.url}/#/access", token)
+    button(page, "Revoke second admin").click()
+    expect(page.get_by_role("dialog")).to_contain_text("You are signed in with it")
+    button(page, "Revoke").click()
+    assert_nothing_is_left(page, "second admin", token)

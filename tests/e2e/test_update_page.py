@@ -54,7 +54,7 @@ def add_updatable_nodes(location, gateway, count):
             with suppress(TimeoutError):
                 while frame := link.recv(512):
                     nodes[parse_header(frame, DOWN)[1]].receive(frame, time.monotonic())
-            waiting[:] = [node for node in waiting if not node.reports_sent]
+            waiting[:] = [n for n in waiting if not n.has_reported]
             return not waiting
 
         waiting = list(nodes.values())
@@ -151,11 +151,14 @@ def test_refusals_and_a_revert_are_named_with_advice(sqlite, start_gateway, page
     expect(page.locator("#fleet tbody tr").first).to_contain_text(
         re.compile(r"shed.*update failed.*to 2.0.0: reverted \(hung\)")
     )
-    assert page.evaluate(
-        "async (codes) => { const {adviceOn} = await import('./updates/advice.js');"
-        " return codes.filter((code) => !adviceOn([code]).length); }",
-        list(update_advice._ADVICE),
-    ) == [], "the command has advice on these codes, and the page has none"
+    assert (
+        page.evaluate(
+            "async (codes) => { const {adviceOn} = await import('./updates/advice.js');"
+            " return codes.filter((code) => !adviceOn([code]).length); }",
+            list(update_advice._ADVICE),
+        )
+        == []
+    ), "the command has advice on these codes, and the page has none"
 
 
 def test_all_nodes_that_match_can_be_chosen(sqlite, start_gateway, page, tmp_path):

@@ -91,6 +91,10 @@ class UpdatingNode:
         )
         return FirmwareReport(self.version, self.board, facts if self.has_slots else None).encode()
 
+    @property
+    def has_reported(self):
+        return self.reports_sent > 0 and not self._script and self._flight is None
+
     def poll(self, now):
         if now < self._retry_at:
             return None

@@ -1,7 +1,7 @@
 // What stands around every view: who is signed in, and whether what is shown is fresh.
 import {byId, setText} from "./elements.js";
 import {connection, connectionChanges} from "./state/pushes.js";
-import {session, sessionChanges, signOut} from "./state/session.js";
+import {may, session, sessionChanges, signOut} from "./state/session.js";
 import {moment} from "./words.js";
 
 const BADGES = {
@@ -24,6 +24,7 @@ function showConnection() {
 
 function showSession() {
   byId("account").hidden = byId("sections").hidden = !session.who;
+  byId("access-link").hidden = !may("admin");
   setText(byId("who"), session.who?.name ?? "");
   setText(byId("role"), session.who?.role ?? "");
   byId("toasts").replaceChildren();

@@ -1,6 +1,7 @@
 // Opens the view that the URL names, for as long as someone is signed in.
 /** @import {View} from "./types.js" */
 import "./frame.js";
+import {showAccess} from "./admin/access.js";
 import {byId, element} from "./elements.js";
 import {showFleet} from "./fleet/view.js";
 import {showGateway} from "./gateway/view.js";
@@ -11,7 +12,7 @@ import {session, sessionChanges} from "./state/session.js";
 import {showUpdates} from "./updates/view.js";
 
 /** By the first part of the path. @type {Map<string, View>} */
-const VIEWS = new Map([["nodes", showFleet], ["updates", showUpdates], ["gateway", showGateway]]);
+const VIEWS = new Map([["nodes", showFleet], ["updates", showUpdates], ["gateway", showGateway], ["access", showAccess]]);
 
 let closeView = () => {};
 

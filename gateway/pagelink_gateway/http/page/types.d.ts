@@ -118,6 +118,20 @@ export interface Who {
   role: Role;
 }
 
+export interface Token extends Who {
+  created: string;
+  created_by: string;
+}
+
+export interface AuditEntry {
+  position: number;
+  time: string;
+  actor: string;
+  action: string;
+  node: string | null;
+  detail: string;
+}
+
 export interface Push {
   now: string;
   store_error: string | null;
