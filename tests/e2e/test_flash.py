@@ -9,6 +9,7 @@ from types import SimpleNamespace
 import pytest
 
 from pagelink_gateway.formats.keys import parse_identity
+from pagelink_gateway.location import Location
 from pagelink_tools import boards
 from pagelink_tools.flash import ports
 from pagelink_tools.paths import cache_dir
@@ -161,9 +162,25 @@ def test_each_mistake_gets_an_error_that_says_what_to_do(blank, sqlite, start_ga
     assert "no port" in flash(SimpleNamespace(port=tmp_path / "none"), sqlite, "shed", status=1)
     bare = os.environ | {"PATH": str(tmp_path)}
     assert "apt-get install gcc-avr" in flash(board, sqlite, "shed", env=bare, status=1)
-    start_gateway(sqlite, "--link", board.port)
+    start_gateway(Location(tmp_path / "another store"), "--link", board.port)
     assert "Stop the gateway" in flash(board, sqlite, "shed", status=1)
     assert "no nodes" in pagelink("node", "list", at=sqlite)
+
+
+def test_a_running_gateway_lends_its_port_and_hears_the_new_firmware(
+    blank, sqlite, start_gateway, tmp_path
+):
+    board, alias = blank(), tmp_path / "by-id"
+    alias.symlink_to(board.port)
+    gateway = start_gateway(sqlite, "--link", alias, "--http", "127.0.0.1:0")
+    assert "Check --port, and --board" in flash(board, sqlite, "shed", name="nano", status=1)
+    eventually(lambda: gateway.log.count(f"listening on serial://{alias}") == 2)
+
+    assert "goes back to the gateway" in flash(board, sqlite, "shed")
+    eventually(lambda: stored(sqlite))
+    remotely = {"env": os.environ | {"PAGELINK_TOKEN": TOKEN}}
+    assert "has lent" in flash(board, None, "gate", "--gateway", gateway.url, **remotely)
+    eventually(lambda: stored(sqlite, "--last", 1)[0]["node"] == "gate")
 
 
 def test_a_forbidden_port_gives_its_owner_its_mode_and_the_fix(blank, sqlite, start_gateway):

@@ -9,7 +9,7 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
@@ -96,6 +96,12 @@ def background(*arguments, log):
         yield process
         process.terminate()
         assert process.wait(30) == 0, log.read_text()
+    except Exception as error:
+        # A process that is failing closes its port before it says why.
+        with suppress(subprocess.TimeoutExpired):
+            process.wait(2)
+        error.add_note(f"{arguments[0]} said: {log.read_text()[-4000:]}")
+        raise
     finally:
         process.kill()
         process.communicate()

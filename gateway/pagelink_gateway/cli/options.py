@@ -76,6 +76,11 @@ class Target:
         options = {"data_dir": self.data_dir, "db": self.db, "key_file": self.key_file}
         return load_config(self.config, options).location
 
+    @property
+    def exists(self) -> bool:
+        """False if opening it would make a new store."""
+        return bool(self.gateway_url or self.location.db or self.location.sqlite_file.exists())
+
     @asynccontextmanager
     async def operator(self, *, uses_key_setting: bool = True) -> AsyncIterator[Operator]:
         """Without `uses_key_setting`, only --key-file names a key file."""

@@ -29,6 +29,7 @@ from .metrics import Metrics
 from .node_routes import NodeRoutes
 from .openapi import with_description
 from .page_files import page_routes
+from .port_routes import port_routes
 from .pushes import Watcher
 from .routes import ANYONE, Media, Route
 from .update_routes import UpdateRoutes
@@ -75,6 +76,7 @@ async def serve_http(
         *BackupRoutes(gateway.operator, bodies, backups).routes(),
         *AccessRoutes(gateway.operator, bodies).routes(),
         *FleetApi(gateway.operator, bodies, watcher).routes(),
+        *port_routes(gateway.operator, bodies),
         *page_routes(),
     ]
     token_store = await Worker.open(gateway.operator.location)

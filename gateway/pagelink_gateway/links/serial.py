@@ -55,16 +55,16 @@ class SerialLink(StreamLink):
         self, path: str, mtu: int, baud: int, shared: bool, dtr: bool | None = None
     ) -> None:
         super().__init__(f"serial://{path}", mtu)
-        self._path, self._baud, self._shared, self._dtr = path, baud, shared, dtr
+        self.path, self.baud, self._shared, self._dtr = path, baud, shared, dtr
         self.pace_calls(baud)
 
     async def connect(self) -> ByteStream:
         # pyserial imports the system's terminal modules, which no other link needs.
         from .serial_port import PortTransport, open_port
 
-        port = await asyncio.to_thread(open_port, self._path, self._baud, self._dtr)
-        stream = _PortStream(self, self._baud if self._shared else None)
-        stream.longest_stall_s += _DRIVER_CHUNK_BITS / self._baud
+        port = await asyncio.to_thread(open_port, self.path, self.baud, self._dtr)
+        stream = _PortStream(self, self.baud if self._shared else None)
+        stream.longest_stall_s += _DRIVER_CHUNK_BITS / self.baud
         try:
             stream.path_fault = PortTransport(port, stream).path_fault
         except OSError as error:

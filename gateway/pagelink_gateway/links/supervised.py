@@ -14,6 +14,7 @@ _CHECK_S = 2.0
 _FIRST_RETRY_S = 0.1
 _LONGEST_RETRY_S = 2.0
 _CLOSING_S = 2.0
+_LENT = "it is lent to `pagelink flash`"
 
 
 class Unavailable(Exception):
@@ -52,6 +53,11 @@ class SupervisedLink(Link, Generic[E]):
     listens = False
     """A link that listens must open at the start. Any other waits for its device or server."""
 
+    def __init__(self, name: str, mtu: int) -> None:
+        super().__init__(name, mtu)
+        self._is_ours, self._opening = asyncio.Event(), asyncio.Lock()
+        self._is_ours.set()
+
     @abstractmethod
     async def connect(self) -> E:
         """Raises `Unavailable`."""
@@ -73,9 +79,21 @@ class SupervisedLink(Link, Generic[E]):
         await self._release()
         descriptors.open_links.discard(self)
 
+    async def lend(self) -> None:
+        """Returns once the system has the device back. It may be called before `open`."""
+        self._is_ours.clear()
+        async with self._opening:
+            await self._release()
+        self.set_status(False, _LENT)
+
+    def take_back(self) -> None:
+        self._is_ours.set()
+
     async def _come_up(self) -> None:
-        self.endpoint = await self.connect()
-        self.set_status(True)
+        async with self._opening:
+            if self._is_ours.is_set():
+                self.endpoint = await self.connect()
+                self.set_status(True)
 
     async def _release(self) -> None:
         if self.endpoint is not None:
@@ -89,10 +107,12 @@ class SupervisedLink(Link, Generic[E]):
         while True:
             if self.endpoint is not None:
                 opened_at = clock()
-                self.set_status(False, await _cause_of_death(self.endpoint))
+                cause_of_death = await _cause_of_death(self.endpoint)
+                self.set_status(False, cause_of_death if self._is_ours.is_set() else _LENT)
                 await self._release()
                 if clock() - opened_at > _LONGEST_RETRY_S:
                     retry_s = _FIRST_RETRY_S
+            await self._is_ours.wait()
             await asyncio.sleep(retry_s)
             retry_s = min(2 * retry_s, _LONGEST_RETRY_S)
             try:

@@ -27,6 +27,7 @@ from ..model import (
     Update,
     Values,
 )
+from ..ports import PortLoan, PortRequest
 
 COMMAND_LIFETIME_S = 300.0
 MAX_NAMED_ROTATIONS = 1000
@@ -213,6 +214,13 @@ class Operator(ABC):
 
     async def set_note(self, name: str, note: str) -> Node:
         """A note is one line of at most 1,000 characters. An empty one removes it."""
+        raise NotImplementedError
+
+    async def borrow_port(self, asked: PortRequest) -> PortLoan:
+        """Has any gateway on the store close a serial port. Call it again to renew the loan."""
+        raise NotImplementedError
+
+    async def return_port(self, asked: PortRequest) -> None:
         raise NotImplementedError
 
     async def add_node(self, node: NewNode | str) -> Node:

@@ -35,11 +35,13 @@ from ..model import (
     Values,
 )
 from ..payloads.schemas import check_schema
+from ..ports import PortLoan, PortRequest
 from ..store import (
     audit,
     backup,
     commands,
     nodes,
+    port_loans,
     readings,
     releases,
     rotation,
@@ -260,6 +262,12 @@ class LocalOperator(Operator):
 
     async def audit(self, query: AuditQuery) -> list[AuditEntry]:
         return await self._reader.read(lambda db, _: audit.query(db, query))
+
+    async def borrow_port(self, asked: PortRequest) -> PortLoan:
+        return await self._writer.write(lambda db, _: port_loans.borrow(db, asked, clock.now()))
+
+    async def return_port(self, asked: PortRequest) -> None:
+        await self._writer.write(lambda db, _: port_loans.give_back(db, asked))
 
     async def backup(self, path: Path) -> None:
         taken_at = await self.copy(path)

@@ -47,6 +47,7 @@ from ..model import (
     Update,
     Values,
 )
+from ..ports import PortLoan, PortRequest
 from .interface import COMMAND_LIFETIME_S, Operator, check_image_limits, check_update_names
 
 T = TypeVar("T")
@@ -192,6 +193,19 @@ class RemoteOperator(Operator):
 
     async def command(self, command_id: int) -> Command:
         return await self._call(Command, "GET", f"commands/{command_id}")
+
+    async def borrow_port(self, asked: PortRequest) -> PortLoan:
+        try:
+            return await self._call(PortLoan, "POST", "ports/borrow", to_json(asked))
+        except NotFound:
+            raise UserError(
+                f"The gateway at {self.url} needs an upgrade to lend a port. "
+                "Stop it while you flash, and give its store with --data-dir."
+            ) from None
+
+    async def return_port(self, asked: PortRequest) -> None:
+        async with self._request("POST", "ports/return", to_json(asked)):
+            pass
 
     async def backup(self, path: Path) -> None:
         with new_private_file(path) as draft, draft.open("wb") as file:

@@ -27,6 +27,7 @@ from .event_log import EventLog
 from .housekeeping import Housekeeping
 from .loss_count import counting_losses
 from .outbox import Outbox
+from .port_lending import PortLending
 from .progress import Progress, wait_at_most
 
 MAX_LINKS = 256
@@ -91,6 +92,9 @@ class Gateway:
             sink = _Sink(self._core, self._work, housekeeping.report_soon, self._on_frame)
             for link in self._links:
                 link.sink = sink
+            lending = PortLending(self._writer, self._reader, self.name, self._links)
+            await stack.enter_async_context(lending)
+            for link in self._links:
                 await link.open()
                 stack.push_async_callback(link.close)
             await stack.enter_async_context(housekeeping)

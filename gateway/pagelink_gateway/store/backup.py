@@ -19,7 +19,7 @@ from .migrating import migrate, new_epoch
 from .sqlite import Sqlite
 
 _SQLITE_MAGIC = b"SQLite format 3\0"
-_NOT_COPIED = ("store", "gateways", "clocks", "reset_tokens")
+_NOT_COPIED = ("store", "gateways", "clocks", "reset_tokens", "port_loans")
 _NEVER_UNDONE = ("tokens", "audit")
 _COUNTERS = (
     "revision",

@@ -100,8 +100,9 @@ def command(
     With --signing-key or --release, a Cortex-M node can from then on be updated over the link.
     """
     # pyserial's list of ports loads system libraries, which `pagelink --help` must not need.
+    from pagelink_tools.flash.borrowing import borrowed, check_port
     from pagelink_tools.flash.locking import Locking
-    from pagelink_tools.flash.ports import only_port, open_port
+    from pagelink_tools.flash.ports import only_port
     from pagelink_tools.flash.procedure import Flashing
 
     name = check_node_name(name) if name else ""
@@ -134,7 +135,7 @@ def command(
     if installs_bootloader:
         _require_node(name, supplied)
     port = port or only_port()
-    open_port(port, preset.baud).close()
+    check_port(target, port, preset.baud)
 
     node = asyncio.run(Standing.ask(target, name)) if name and not supplied else Standing(name)
     node.warn_about_updates(installs_bootloader=installs_bootloader)
@@ -159,20 +160,22 @@ def command(
     if isinstance(program, Release):
         key = key_for_release(program, tag_length)
     elif program.keyless:
-        flashing = Flashing(program, port, locking, discard_readings=discard_readings)
-        with flashing.lock.opened():
-            flashing.write_without_key()
+        with borrowed(target, port, facts.baud):
+            flashing = Flashing(program, port, locking, discard_readings=discard_readings)
+            with flashing.lock.opened():
+                flashing.write_without_key()
         click.echo("The program is flashed. It is no node, so it has no key.")
         return
     else:
         _require_node(name, supplied)
         key = key_for(program, tag_length=tag_length, types=types)
-    flashing = Flashing(program, port, locking, discard_readings=discard_readings)
-    asyncio.run(
-        _install(flashing, supplied, wait)
-        if supplied
-        else _enrol(flashing, target, name, key, wait)
-    )
+    with borrowed(target, port, facts.baud) as loan:
+        flashing = Flashing(program, port, locking, discard_readings=discard_readings)
+        asyncio.run(
+            _install(flashing, supplied, wait)
+            if supplied
+            else _enrol(flashing, target, name, key, wait)
+        )
     if isinstance(program, Release):
         click.echo(f"It has version {program.version}, and takes {summary.successors(program)}.")
     if facts.radio:
@@ -182,7 +185,16 @@ def command(
     link += ("&" if "?" in link else "?") + "shared=1" if facts.rs485 else ""
     click.echo(f"{name or 'The node'} is {'running' if wait and not lock else 'flashed'}.")
     quote = '"' if sys.platform == "win32" else "'"
-    click.echo(f"To store its readings here: pagelink gateway --link {quote}{link}{quote}")
+    if loan is None:
+        click.echo(f"To store its readings here: pagelink gateway --link {quote}{link}{quote}")
+    elif loan.baud == facts.baud:
+        click.echo("The port goes back to the gateway.")
+    else:
+        click.echo(
+            f"Warning: the gateway opens the port at {loan.baud} baud, and will not hear this "
+            f"program. Restart it with --link {quote}{link}{quote}.",
+            err=True,
+        )
 
 
 def _require_node(name: str, supplied: Identity | None) -> None:

@@ -31,7 +31,7 @@ class Standing:
     @classmethod
     async def ask(cls, target: Target, name: str) -> Self:
         """It makes no store to ask."""
-        if not (target.gateway_url or target.location.db or target.location.sqlite_file.exists()):
+        if not target.exists:
             return cls(name)
         async with target.operator() as operator:
             knows_updates, updatable = await operator.knows_updates(), False

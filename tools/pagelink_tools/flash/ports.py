@@ -68,11 +68,13 @@ def _holder(port: Path) -> str | None:
     return None
 
 
-def _busy(port: Path, holder: str) -> UserError:
-    return UserError(
-        f"{port} is in use by {holder}. Stop the gateway or serial monitor that has it open, "
-        "then flash again."
-    )
+class PortInUse(UserError):
+    def __init__(self, port: Path, holder: str) -> None:
+        super().__init__(
+            f"{port} is in use by {holder}. Stop the gateway or serial monitor that has it open, "
+            "then flash again. A gateway lends its port if `flash` is given its store or its "
+            "address, with --data-dir, --config, --db or --gateway."
+        )
 
 
 def _missing(port: Path) -> UserError:
@@ -89,7 +91,7 @@ def open_port(port: Path, baud: int) -> serial.Serial:
         if not port.is_char_device():
             raise UserError(f"{port} is not a serial port.")
         if holder := _holder(port):
-            raise _busy(port, holder)
+            raise PortInUse(port, holder)
     try:
         line = serial.Serial(device_name(port), baud, timeout=_READ_TIMEOUT_S, exclusive=True)
     except serial.SerialException as error:
@@ -97,13 +99,13 @@ def open_port(port: Path, baud: int) -> serial.Serial:
         if "FileNotFoundError" in str(error):
             raise _missing(port) from None
         if "PermissionError" in str(error):
-            raise _busy(port, "another program") from None
+            raise PortInUse(port, "another program") from None
         if error.errno in (errno.EACCES, errno.EPERM):
             raise UserError(
                 f"No permission to open {port}: {explain_forbidden(str(port))}."
             ) from None
         if error.errno in (errno.EBUSY, errno.EAGAIN):
-            raise _busy(port, "another program") from None
+            raise PortInUse(port, "another program") from None
         raise UserError(f"Cannot use {port} as a serial port: {error}") from None
     # A gateway leaves DTR on, and then no later open would reset the board. A system without
     # termios, such as Windows, always turns it off at a close.
