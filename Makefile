@@ -5,7 +5,7 @@ BIN := .venv/bin
 PYTEST := $(BIN)/pytest
 CAMPAIGN := $(PYTEST) -m campaign --timeout 0 -s
 
-.PHONY: setup setup-test demo test lint vectors power-cuts outages simulate fuzz leakage capacity forward-secret sensors bitsliced radios sleep wine updates
+.PHONY: setup setup-test demo test lint vectors power-cuts outages simulate fuzz leakage capacity forward-secret sensors bitsliced radios fleet sleep wine updates
 
 setup:
 	@scripts/setup demo
@@ -62,6 +62,11 @@ sensors: setup-test
 
 bitsliced: setup-test
 	$(CAMPAIGN) tests/e2e/test_demo.py -k bitsliced
+
+# docs/gateway.md says what this shows.
+
+fleet: setup-test
+	$(CAMPAIGN) tests/e2e/test_large_fleet.py tests/e2e/test_fleet_api.py
 
 # docs/power.md says what this shows.
 

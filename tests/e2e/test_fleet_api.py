@@ -3,10 +3,14 @@
 import sqlite3
 from contextlib import ExitStack, closing
 
+import pytest
+
+from pagelink_gateway import NewNode, RemoteOperator
 from pagelink_gateway.http.pushes import MAX_STREAMS
 from support.nodes import LiveNode, add_node
-from support.processes import TOKEN, eventually, pagelink, stored
+from support.processes import TOKEN, eventually, free_port, pagelink, stored
 from support.pushes import call, pushes
+from support.release import Release
 
 SERVE = "--link", "udp://127.0.0.1:0", "--http", "127.0.0.1:0"
 
@@ -106,3 +110,29 @@ def test_streams_have_a_limit_and_end_with_the_gateway(sqlite, start_gateway):
         # A stream that was cut off, and not ended, would raise an error here.
         for stream in streams:
             assert stream.response.read().endswith(b"}\n\n")
+
+
+async def test_notes_that_make_a_list_too_large_follow_it(sqlite, start_gateway, monkeypatch):
+    gateway = start_gateway(sqlite, *SERVE)
+    monkeypatch.setattr("pagelink_gateway.operator.remote.MAX_IMPORT_BYTES", 1000)
+    async with RemoteOperator(gateway.url, TOKEN) as remote:
+        added = await remote.add_nodes([NewNode("a", note="ü" * 500), NewNode("b")])
+        assert [node.note for node in added] == ["ü" * 500, ""]
+        assert await remote.list_nodes() == added
+
+
+@pytest.mark.campaign
+def test_a_released_gateway_takes_a_list_without_its_notes(sqlite, tmp_path):
+    url = f"http://127.0.0.1:{free_port()}"
+    (tmp_path / "nodes.csv").write_text("name,notes\nshed,damp\nbarn,\n")
+    with Release.install().running("gateway", "--http", url, at=sqlite, until="gateway ready"):
+        remote = "--gateway", url, "--token-file", sqlite.data_dir / "http-token"
+        said = pagelink("node", "import", tmp_path / "nodes.csv", *remote, errors=True)
+        assert "notes are left out" in said and "Added 2 nodes" in said
+        assert "shed" in pagelink("status", *remote)
+        for command in (
+            ("rename", "shed", "a"),
+            ("note", "shed", "a"),
+            ("add", "a", "--note", "a"),
+        ):
+            assert "needs an upgrade" in pagelink("node", *command, *remote, status=1)

@@ -24,6 +24,9 @@ from .options import PATH, STORE_OPTIONS, all_of
 @all_of(*STORE_OPTIONS)
 @click.option("--mqtt", metavar="URL", help="Publish to mqtt://HOST or mqtts://HOST.")
 @click.option("--http", metavar="HOST:PORT", help="Serve the API and the live page.")
+@click.option(
+    "--node-metrics/--no-node-metrics", default=None, help="Give each node its series in /metrics."
+)
 @click.option("--name", help="This gateway's name.  [default: the host's]")
 @click.option("--retention-days", metavar="DAYS", help="Delete older readings.  [default: never]")
 @click.option(
@@ -36,13 +39,15 @@ def command(
     config: Path | None,
     mqtt: str | None,
     http: str | None,
+    node_metrics: bool | None,
     capture: Path | None,
     keylog: Path | None,
     **options: object,
 ) -> None:
     """Receive, store and publish readings, until SIGINT or SIGTERM."""
     logging.basicConfig(format="%(asctime)s %(levelname)-7s %(message)s")
-    settings = load_config(config, options | {"mqtt.url": mqtt, "http.listen": http})
+    options |= {"mqtt.url": mqtt, "http.listen": http, "http.node_metrics": node_metrics}
+    settings = load_config(config, options)
     logging.getLogger("pagelink").setLevel(settings.log_level.upper())
     if not (settings.links or settings.http.listen or settings.mqtt.url):
         raise UserError("The gateway has no link. Give one, as in --link /dev/ttyUSB0.")

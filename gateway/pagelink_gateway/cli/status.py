@@ -1,25 +1,32 @@
 """`pagelink status`"""
 
+import asyncio
+import os
+
 import click
 
+from ..fleet import Concern
 from ..formats.names import printable
 from ..formats.times_and_ids import format_node_id
 from ..model import NodeStatus, Overview, StatusQuery
-from ..operator.interface import Operator
-from .firmware_text import grouped, reset_cause, standing, update_to_mention
-from .options import json_option, print_json, with_operator
+from .firmware_text import grouped, listed, reset_cause, standing, update_to_mention
+from .options import Target, json_option, print_json, with_target
 from .text import ago, print_table, print_table_with_notes
 
 _FIRMWARE_HEADER = "FIRMWARE", "BOARD", "LAST RESET"
+_OTHER_CONCERNS = {
+    Concern.LOST_READINGS: "Lost readings in the last day",
+    Concern.ROTATION_STUCK: "Stuck in a key rotation",
+}
 
 
 @click.command("status")
 @click.argument("name", required=False)
 @json_option
-@with_operator
-async def command(operator: Operator, name: str | None, as_json: bool) -> None:
+@with_target()
+def command(target: Target, name: str | None, as_json: bool) -> None:
     """Show each node's state, link, firmware and dropped frames, and the running gateways."""
-    overview = await operator.status(StatusQuery(name))
+    overview = asyncio.run(_overview(target, name))
     if as_json:
         print_json(overview)
         return
@@ -42,6 +49,7 @@ async def command(operator: Operator, name: str | None, as_json: bool) -> None:
         for warning in node.warnings:
             click.secho(printable(f"Warning: {node.name}: {warning}."), fg="red")
     _print_updates(overview)
+    _print_other_concerns(overview)
     if overview.drops:
         click.echo("\nDropped frames that belong to no node:")
         print_table(
@@ -51,6 +59,23 @@ async def command(operator: Operator, name: str | None, as_json: bool) -> None:
                 for d in overview.drops
             ),
         )
+
+
+async def _overview(target: Target, name: str | None) -> Overview:
+    location = None if target.gateway_url else target.location
+    is_new = location and not location.postgresql_url and not os.path.exists(location.sqlite_file)
+    async with target.operator() as operator:
+        if is_new:
+            note = f"There was no store at {location}, so an empty one has been made."
+            click.echo(printable(note), err=True)
+        return await operator.status(StatusQuery(name))
+
+
+def _print_other_concerns(overview: Overview) -> None:
+    """Those that neither the table nor a warning shows."""
+    for concern, title in _OTHER_CONCERNS.items():
+        if names := [node.name for node in overview.nodes if concern in node.attention]:
+            click.echo(printable(f"{title}: {listed(names)}."))
 
 
 def _print_gateways(overview: Overview) -> None:

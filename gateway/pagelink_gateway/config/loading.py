@@ -21,7 +21,12 @@ SETTINGS: tuple[Setting, ...] = (
     *((key,) for key in Config.model_fields if key not in _TABLES),
     *((table, key) for table, model in _TABLES.items() for key in model.model_fields),
 )
-_OPTIONS = {"links": "--link", "mqtt.url": "--mqtt", "http.listen": "--http"}
+_OPTIONS = {
+    "links": "--link",
+    "mqtt.url": "--mqtt",
+    "http.listen": "--http",
+    "http.node_metrics": "--node-metrics",
+}
 _SECRET_FILES: dict[Setting, Setting] = {
     ("token",): ("token_file",),
     ("mqtt", "password"): ("mqtt", "password_file"),

@@ -130,6 +130,7 @@ class HttpConfig(_Section):
     listen: Annotated[_Text, AfterValidator(_check_listen)] | None = None
     cert_file: _Path | None = None
     key_file: _Path | None = None
+    node_metrics: bool = False
 
 
 class Config(_Section):

@@ -23,6 +23,8 @@ MAX_ROWS = 200_000
 MAX_NODES_WITHOUT_PAUSE = 10_000
 """Adding more at once can keep a gateway from the store for over a second."""
 MAX_FILE_BYTES = 64 << 20
+MAX_IMPORT_BYTES = 64 << 20
+"""Of the list as JSON, on its way to a remote gateway."""
 MAX_TITLE_LINES = 50
 _DELIMITERS = ",;\t|"
 _STATED_DELIMITER = re.compile(r'"?sep=(.)"?\n', re.IGNORECASE)

@@ -7,11 +7,13 @@ from .names import normal_form
 
 MAX_NOTE_LENGTH = 1000
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+_TERMINAL_CODE = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
 
 
 def as_one_line(text: str) -> str:
-    """Line breaks and other control characters become spaces."""
+    """Line breaks and other control characters become spaces, and pasted colour codes go."""
+    text = _TERMINAL_CODE.sub("", text)
     text = _SURROGATE.sub("\N{REPLACEMENT CHARACTER}", _CONTROL.sub(" ", text))
     return normal_form(" ".join(text.split()))
 

@@ -1,5 +1,6 @@
-"""/metrics, for Prometheus. Only a radio's signal has a series for each node, so they stay few."""
+"""/metrics, for Prometheus."""
 
+import asyncio
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 
@@ -11,14 +12,17 @@ from prometheus_client.registry import Collector
 from ..errors import StoreError
 from ..model import Health, Overview, StatusQuery
 from ..runtime.gateway import Gateway
+from ..store.latest_numbers import Numbers
 from ..store.signals import Signal
+from . import node_metrics
 
 _MOST_SIGNALS = 1000
+_NODES_PER_STEP = 256
 _CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
 
 
 class _Snapshot(Collector):
-    def __init__(self, metrics: list[Metric]) -> None:
+    def __init__(self, metrics: Iterable[Metric]) -> None:
         self._metrics = metrics
 
     def collect(self) -> Iterable[Metric]:
@@ -26,9 +30,13 @@ class _Snapshot(Collector):
 
 
 class Metrics:
-    def __init__(self, gateway: Gateway, mqtt_connected: Callable[[], bool] | None) -> None:
+    def __init__(
+        self, gateway: Gateway, mqtt_connected: Callable[[], bool] | None, per_node: bool
+    ) -> None:
         self._gateway = gateway
         self._mqtt_connected = mqtt_connected
+        self._per_node = per_node
+        self._one_at_a_time = asyncio.Lock()
 
     async def serve(self, _: web.Request) -> web.Response:
         metrics = list(_of_this_gateway(self._gateway.health()))
@@ -42,7 +50,25 @@ class Metrics:
         registry = CollectorRegistry()
         registry.register(_Snapshot(metrics))
         ProcessCollector(registry=registry)
-        return web.Response(body=generate_latest(registry), headers={"Content-Type": _CONTENT_TYPE})
+        body = generate_latest(registry)
+        if self._per_node:
+            with suppress(StoreError):
+                async with self._one_at_a_time:
+                    body += await self._of_each_node()
+        return web.Response(body=body, headers={"Content-Type": _CONTENT_TYPE})
+
+    async def _of_each_node(self) -> bytes:
+        operator = self._gateway.operator
+        everyone = await operator.standings()
+        nodes = everyone[: node_metrics.MAX_NODES]
+        numbers: dict[int, Numbers] = {}
+        # In steps, so that the pages get their turns at the store.
+        for start in range(0, len(nodes), _NODES_PER_STEP):
+            step = nodes[start : start + _NODES_PER_STEP]
+            numbers |= await operator.latest_numbers([node.row.node_id for node in step])
+        metrics = _Snapshot(node_metrics.of_nodes(nodes, numbers, len(everyone)))
+        # For a large fleet this takes a second, for which the event loop would acknowledge nothing.
+        return await asyncio.to_thread(generate_latest, metrics)
 
 
 def _gauge(name: str, meaning: str, value: float) -> Metric:

@@ -6,7 +6,7 @@ from aiohttp import web
 
 from ..access import Role
 from ..errors import UserError
-from ..formats.node_list import MAX_NODES_WITHOUT_PAUSE, MAX_ROWS
+from ..formats.node_list import MAX_IMPORT_BYTES, MAX_NODES_WITHOUT_PAUSE, MAX_ROWS
 from ..model import NewNode, Node, Schema
 from ..operator.local import LocalOperator
 from .bodies import Bodies, TooLarge, parse
@@ -14,7 +14,6 @@ from .routes import API, NODE, Media, Route, flag, parameters
 
 WITH_SCHEMA_BYTES = 3 << 20
 """Room for the largest schema, in hex."""
-_IMPORT_BYTES = 64 << 20
 _USE_IMPORT = " For a long list, use `pagelink node import` or POST /api/v1/import."
 _SCHEMA_QUERY = {"correct": flag("correct", "Apply it to all of the node's readings.")}
 
@@ -69,7 +68,7 @@ class NodeRoutes:
 
     async def _listed_nodes(self, request: web.Request) -> list[NewNode]:
         new: list[NewNode] = []
-        async for number, line in self._bodies.lines(request, _IMPORT_BYTES, WITH_SCHEMA_BYTES):
+        async for number, line in self._bodies.lines(request, MAX_IMPORT_BYTES, WITH_SCHEMA_BYTES):
             if len(new) == MAX_ROWS:
                 raise TooLarge(f"An import takes at most {MAX_ROWS:,} nodes.")
             try:

@@ -16,7 +16,9 @@ from ..runtime.progress import wait_at_most
 MAX_STREAMS = 64
 SHORTEST_GAP_S = 0.25
 STUCK_S = 4.0
-_LONGEST_GAP_S = 1.5
+_LONGEST_GAP_S = 1.0
+"""Checking the token can take as long again, and clients are promised a message every 2 s."""
+_LONGEST_REST_S = 2.0
 _POLL_S = 0.2
 _PROBE_S = 2.0
 _REST_PER_SECOND_OF_WORK = 9
@@ -38,7 +40,7 @@ class Watcher:
         self._streams: set[Stream] = set()
         self._tasks: list[asyncio.Task[None]] = []
         self._errors: dict[str, str] = {}
-        self._closed = asyncio.Event()
+        self._closed = False
 
     @asynccontextmanager
     async def stream(self) -> AsyncIterator[Stream]:
@@ -58,18 +60,19 @@ class Watcher:
                 for task in self._tasks:
                     task.cancel()
 
-    async def next_push(self, stream: Stream) -> Push | None:
-        """None once the gateway stops."""
+    async def wait_until_due(self, stream: Stream) -> bool:
+        """False once the gateway stops."""
         await wait_at_most(stream.due, _LONGEST_GAP_S - SHORTEST_GAP_S)
-        if self._closed.is_set():
-            return None
+        return not self._closed
+
+    def take_push(self, stream: Stream) -> Push:
         stream.due.clear()
         told, stream.untold = stream.untold, Changes()
         nodes = None if told.nodes is None else tuple(sorted(told.nodes))
         return Push(clock.now().wall, self._store_error(), nodes, told.updates)
 
     async def close(self, _: web.Application) -> None:
-        self._closed.set()
+        self._closed = True
         self._tell(ANYTHING)
 
     def _store_error(self) -> str | None:
@@ -89,7 +92,7 @@ class Watcher:
                 self._tell(await self._gateway.operator.fleet_changes())
             # In a large and busy fleet, looking less often keeps the watcher's share of time small.
             rest_s = (clock.steady() - began) * _REST_PER_SECOND_OF_WORK
-            await asyncio.sleep(min(max(_POLL_S, rest_s), _LONGEST_GAP_S))
+            await asyncio.sleep(min(max(_POLL_S, rest_s), _LONGEST_REST_S))
 
     async def _probe(self) -> None:
         """An idle gateway only reads, so it would not notice that the store is locked."""

@@ -22,7 +22,7 @@ from .backups import Backups
 from .bodies import Bodies
 from .callers import Callers
 from .connections import Connections
-from .fleet import FleetApi
+from .fleet_routes import FleetRoutes
 from .guard import Guard, add_headers
 from .key_routes import KeyRoutes
 from .metrics import Metrics
@@ -62,7 +62,7 @@ async def serve_http(
 
     connections, backups = Connections(), Backups(gateway.operator)
     backups.remove_leftovers()
-    bodies, metrics = Bodies(connections), Metrics(gateway, mqtt_connected)
+    bodies, metrics = Bodies(connections), Metrics(gateway, mqtt_connected, config.node_metrics)
     watcher = Watcher(gateway)
     routes = [
         Route(
@@ -75,8 +75,8 @@ async def serve_http(
         *UpdateRoutes(gateway.operator, bodies).routes(),
         *BackupRoutes(gateway.operator, bodies, backups).routes(),
         *AccessRoutes(gateway.operator, bodies).routes(),
-        *FleetApi(gateway.operator, bodies, watcher).routes(),
         *port_routes(gateway.operator, bodies),
+        *FleetRoutes(gateway.operator, bodies, watcher).routes(),
         *page_routes(),
     ]
     token_store = await Worker.open(gateway.operator.location)

@@ -54,7 +54,9 @@ from ..store import (
 from ..store.ciphers import cipher_of
 from ..store.database import Bookkeeping, Database
 from ..store.fleet_index import FleetIndex
+from ..store.latest_numbers import Numbers
 from ..store.signals import Signal, weakest_first
+from ..store.standings import Standing
 from ..store.worker import Worker
 from .interface import COMMAND_LIFETIME_S, MAX_NAMED_ROTATIONS, Operator, check_update_names
 
@@ -166,6 +168,18 @@ class LocalOperator(Operator):
             lambda db, books: self._fleet.take_changes(db, books, clock.now())
         )
 
+    async def standings(self) -> list[Standing]:
+        """Of all nodes, in order of name."""
+        return await self._viewer.read(
+            lambda db, books: self._fleet.by_name(db, books, clock.now())
+        )
+
+    async def latest_numbers(self, node_ids: Sequence[int]) -> dict[int, Numbers]:
+        """For a few hundred nodes at a time."""
+        return await self._viewer.read(
+            lambda db, books: self._fleet.numbers(db, books, node_ids, clock.now())
+        )
+
     async def node_states(self) -> dict[str, NodeState]:
         """Far cheaper than `status`."""
         return await self._reader.read(lambda db, _: status.node_states(db, clock.now()))
@@ -180,7 +194,7 @@ class LocalOperator(Operator):
 
     async def signals(self) -> list[Signal]:
         """Of the nodes that a bridge has measured, the weakest first."""
-        return await self._reader.read(lambda db, _: weakest_first(db))
+        return await self._viewer.read(lambda db, _: weakest_first(db))
 
     async def readings(self, query: ReadingQuery) -> list[Reading]:
         return await self._reader.read(lambda db, books: readings.query(db, books, query))

@@ -29,6 +29,7 @@ from ..formats.json_form import (
 )
 from ..formats.keys import parse_identity
 from ..formats.names import printable, quoted
+from ..formats.node_list import MAX_IMPORT_BYTES
 from ..formats.notes import as_one_line, check_note
 from ..formats.private_files import new_private_file
 from ..formats.times_and_ids import format_time
@@ -86,6 +87,8 @@ class RemoteOperator(Operator):
             await self._require_notes()
         if len(new) > 1:
             lines = "\n".join(json.dumps(_without_nulls(_new_node(node))) for node in new)
+            if len(lines) > MAX_IMPORT_BYTES and any(node.note for node in new):
+                return await self._add_and_then_note(new)
             # A gateway of release 0.1 lacks this route, and takes any list on the other.
             with suppress(NotFound):
                 return await self._call(list[Node], "POST", "import", io.BytesIO(lines.encode()))
@@ -160,7 +163,7 @@ class RemoteOperator(Operator):
 
     async def set_note(self, name: str, note: str) -> Node:
         await self._require_notes()
-        return await self._call(Node, "PUT", f"{_node(name)}/note", {"note": check_note(note)})
+        return await self._put_note(name, check_note(note))
 
     async def remove_node(self, name: str) -> None:
         async with self._request("DELETE", _node(name)):
@@ -251,6 +254,18 @@ class RemoteOperator(Operator):
                 f"The gateway at {self.url} needs an upgrade: it knows neither named tokens nor "
                 "an audit log."
             )
+
+    async def _add_and_then_note(self, new: Sequence[NewNode]) -> list[Node]:
+        """For a list that only its notes make too large for one request."""
+        notes = [check_note(node.note) for node in new]
+        added = await self.add_nodes([replace(node, note="") for node in new])
+        return [
+            await self._put_note(node.name, note) if note else node
+            for node, note in zip(added, notes, strict=True)
+        ]
+
+    async def _put_note(self, name: str, note: str) -> Node:
+        return await self._call(Node, "PUT", f"{_node(name)}/note", {"note": note})
 
     async def _require_notes(self) -> None:
         if not await self.knows_notes():

@@ -5,7 +5,7 @@ The store's revisions tell which nodes have changed, by whomever. Only those are
 
 import math
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -21,6 +21,7 @@ from ..model import NodeState
 from . import outboxes, standings, status
 from .database import Bookkeeping, Database
 from .indexes import UNINDEXED_READINGS
+from .latest_numbers import LatestNumbers, Numbers
 from .losses import Ledger
 from .standings import Standing
 
@@ -73,6 +74,7 @@ class FleetIndex:
         self._needing_attention = 0
         self._first_lapse = math.inf
         self._changes = Changes()
+        self._numbers = LatestNumbers()
 
     def page(self, db: Database, books: Bookkeeping, wanted: FleetQuery, now: Moment) -> FleetPage:
         if not 0 <= wanted.limit <= MAX_PAGE:
@@ -106,6 +108,17 @@ class FleetIndex:
         self._refresh(db, books, now)
         changes, self._changes = self._changes, Changes()
         return changes
+
+    def by_name(self, db: Database, books: Bookkeeping, now: Moment) -> list[Standing]:
+        self._refresh(db, books, now)
+        self._numbers.keep_only(set(self._nodes))
+        return [self._nodes[node_id] for node_id in self._in_order(Sort.NAME, descending=False)]
+
+    def numbers(
+        self, db: Database, books: Bookkeeping, node_ids: Sequence[int], now: Moment
+    ) -> dict[int, Numbers]:
+        self._refresh(db, books, now)
+        return self._numbers.of(db, self._ledger, node_ids)
 
     def _refresh(self, db: Database, books: Bookkeeping, now: Moment) -> None:
         before, self._books = self._books, None  # so that a failure here leaves nothing half done

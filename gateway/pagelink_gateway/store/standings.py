@@ -21,6 +21,7 @@ FAILURE_IS_RECENT_S = 7 * 86_400.0
 ROTATION_IS_STUCK_S = 3600.0
 _ONE_WAY_SILENCE_S = 25 * 3600.0
 _CLONE_WARNING_S = 86_400.0
+_UPDATE_RECHECK_S = 600.0
 _IDS_PER_QUERY = 512
 
 _NODES = f"""
@@ -36,6 +37,12 @@ _ROTATIONS = f"""
     WHERE later.replaces IS NOT NULL AND later.secret IS NOT NULL AND later.heard = 0
         AND n.node_id IN
 """
+
+
+class Counts(NamedTuple):
+    frames: int
+    missed: int
+    sessions: int
 
 
 class NodeRow(NamedTuple):
@@ -67,6 +74,10 @@ class NodeRow(NamedTuple):
     @property
     def heard(self) -> Moment | None:
         return Moment(self.last_heard, self.heard_steady, self.heard_boot) if self.link else None
+
+    @property
+    def counts(self) -> Counts:
+        return Counts._make(max(0, n or 0) for n in (self.frames, self.missed, self.sessions))
 
     def online_for_s(self, now: Moment) -> float | None:
         """How much longer it counts as online if it stays silent. None if it was never heard."""
@@ -166,6 +177,8 @@ def _standing(
         concerns.append(Concern.MTU_TOO_SMALL)
     if within(FAILURE_IS_RECENT_S, failed_at):
         concerns.append(Concern.UPDATE_FAILED)
+        # Retention may delete the update, and that moves no revision.
+        waits.append(_UPDATE_RECHECK_S)
     if state is NodeState.OFFLINE:
         concerns.append(Concern.OFFLINE)
     if account.lost and (

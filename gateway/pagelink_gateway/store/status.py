@@ -111,12 +111,12 @@ def in_full(db: Database, ledger: Ledger, judged: Sequence[Standing]) -> Iterato
         counts = db.rows_among("SELECT reason, node_id, count FROM drops WHERE node_id IN", ids)
         for reason, node_id, count in sorted(counts):
             drops[node_id][reason] += count
-        latest = _latest_readings(db, ledger, ids)
+        latest = latest_readings(db, ledger, ids)
         for node_id, node in zip(ids, part, strict=True):
             yield _status(node, dict(drops[node_id]), latest.get(node_id))
 
 
-def _latest_readings(db: Database, ledger: Ledger, ids: Sequence[int]) -> dict[int, Reading]:
+def latest_readings(db: Database, ledger: Ledger, ids: Sequence[int]) -> dict[int, Reading]:
     recent = ledger.last_stored
     indexed = db.rows_among(_LAST_INDEXED, [i for i in ids if i not in recent])
     stored_last = [recent[i] for i in ids if i in recent] + [p for (p,) in indexed if p]
@@ -129,7 +129,7 @@ def _latest_readings(db: Database, ledger: Ledger, ids: Sequence[int]) -> dict[i
 
 def _status(node: Standing, drops: dict[str, int], latest: Reading | None) -> NodeStatus:
     row, account = node.row, node.account
-    frames, missed, sessions = (max(0, n or 0) for n in (row.frames, row.missed, row.sessions))
+    frames, missed, sessions = row.counts
     return NodeStatus(
         name=row.name,
         node_id=row.node_id,

@@ -65,7 +65,7 @@ _COMMANDS_QUERY = {
 }
 
 
-class FleetApi:
+class FleetRoutes:
     def __init__(self, operator: LocalOperator, bodies: Bodies, watcher: Watcher) -> None:
         self._operator, self._bodies, self._watcher = operator, bodies, watcher
 
@@ -127,6 +127,6 @@ class FleetApi:
             return await self._bodies.send(request, web.StreamResponse(headers=headers), messages)
 
     async def _messages(self, request: web.Request, stream: Stream) -> AsyncIterator[bytes]:
-        while (push := await self._watcher.next_push(stream)) and await token_is_valid(request):
-            yield f"data: {json.dumps(to_json(push))}\n\n".encode()
+        while await self._watcher.wait_until_due(stream) and await token_is_valid(request):
+            yield f"data: {json.dumps(to_json(self._watcher.take_push(stream)))}\n\n".encode()
             await asyncio.sleep(SHORTEST_GAP_S)
