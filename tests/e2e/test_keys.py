@@ -178,6 +178,8 @@ def test_a_schedule_rotates_a_key_that_is_old(sqlite, start_gateway):
         gateway = start_gateway(sqlite, *link, "--rotate-days", "0.000001")
         live.report({2: 2})
         eventually(lambda: "shed rotated from the key" in gateway.log)
+    logged = json.loads(pagelink("audit", "--action", "rotate", "--json", at=sqlite))
+    assert {(entry["actor"], entry["node"]) for entry in logged} == {("schedule", "shed")}
 
 
 def test_a_clock_that_has_jumped_starts_no_rotation(sqlite, start_gateway, tmp_path):

@@ -99,21 +99,6 @@ def test_each_of_two_gateways_is_killed_in_turn(location, start_gateway, broker)
     check_published(listener, fleet)
 
 
-@pytest.fixture
-def small_disk(tmp_path):
-    """An 8 MB file system in a mount namespace, reached through the process that holds it."""
-    (tmp_path / "disk").mkdir()
-    script = 'mount -t tmpfs -o size=8m pagelink "$0" && echo ready && exec cat'
-    as_root = [] if os.geteuid() == 0 else ["--map-root-user"]
-    with subprocess.Popen(
-        ["unshare", "--mount", *as_root, "sh", "-c", script, tmp_path / "disk"],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-    ) as holder:
-        assert holder.stdout.readline() == b"ready\n"
-        yield holder.pid, tmp_path / "disk"
-
-
 def test_a_full_disk_acknowledges_nothing_says_why_and_recovers(small_disk, start_gateway):
     pid, disk = small_disk
     inside = ["nsenter", f"--target={pid}", "--mount", *(["--user"] * (os.geteuid() != 0))]

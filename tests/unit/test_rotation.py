@@ -228,6 +228,7 @@ def test_a_wiped_node_is_let_in_only_when_the_operator_says(board):
     assert "pagelink node admit" in board.command("status")
     assert flashed in board.command("node", "admit", "shed")
     assert "pagelink node admit" not in board.command("status")
+    assert flashed in board.command("audit", "--action", "admit")
     assert board.delivers()
     assert board.valid == board.held[1:] != [lost]
     assert board.shown["retired_keys"] == [flashed]

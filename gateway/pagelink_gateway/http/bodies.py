@@ -77,14 +77,10 @@ class Bodies:
         await response.prepare(request)
         if request.method == "HEAD":
             return response
-        now = asyncio.get_running_loop().time
-        checked = now()
         try:
             async for part in parts:
-                if now() - checked >= _RECHECK_S:
-                    if not await token_is_valid(request):
-                        raise ConnectionAbortedError
-                    checked = now()
+                if not await token_is_valid(request, as_of_s_ago=_RECHECK_S):
+                    raise ConnectionAbortedError
                 async with self._connections.transfer(request):
                     await response.write(part)
                 await asyncio.sleep(0)

@@ -1,5 +1,6 @@
 """What a route declares. The router, the guard and the OpenAPI description are made from it."""
 
+import time
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from enum import Enum
@@ -113,13 +114,14 @@ class Route:
     """False for the page's own files, which are no part of the API."""
 
 
-@dataclass(frozen=True)
+@dataclass
 class Admission:
     """What the guard found out about a request that it let in."""
 
     route: Route
     caller: Caller
     is_valid: Callable[[], Awaitable[bool]]
+    checked: float = field(default_factory=time.monotonic)
 
 
 class Unauthorized(web.HTTPUnauthorized):
@@ -142,9 +144,14 @@ def caller(request: web.Request) -> Caller:
     return request[ADMISSION].caller
 
 
-async def token_is_valid(request: web.Request) -> bool:
-    """For a handler that runs for long, which should ask every second or two.
+async def token_is_valid(request: web.Request, *, as_of_s_ago: float = 0.0) -> bool:
+    """For a handler that runs for long. `Bodies` asks by itself.
 
     It is False once the token is revoked. While the store cannot be read, it stays True.
     """
-    return await request[ADMISSION].is_valid()
+    admission = request[ADMISSION]
+    if time.monotonic() - admission.checked >= as_of_s_ago:
+        if not await admission.is_valid():
+            return False
+        admission.checked = time.monotonic()
+    return True

@@ -5,7 +5,7 @@ import os
 import ssl
 from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 
 from aiohttp import web
 
@@ -79,7 +79,7 @@ async def serve_http(
         *FleetRoutes(gateway.operator, bodies, watcher).routes(),
         *page_routes(),
     ]
-    token_store = await Worker.open(gateway.operator.location)
+    token_store = await Worker.open(replace(gateway.operator.location, key_file=None))
     guard = Guard(Callers(token, token_store))
     app = web.Application(middlewares=[connections.middleware(), guard.middleware])
     app.on_response_prepare.append(add_headers)

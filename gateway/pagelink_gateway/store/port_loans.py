@@ -21,7 +21,7 @@ def borrow(db: Database, asked: PortRequest, now: Moment) -> PortLoan:
         if len(running) >= MAX_LOANS:
             raise UserError(f"At most {MAX_LOANS} ports are lent at once.")
         db.insert(f"port_loans (device, borrower, {_RENEWED})", [(*_key(asked), *now)])
-        audit.record(db, "borrow port", detail=asked.device)
+        audit.record(db, "port", detail=asked.device)
         return PortLoan()
     if not db.run(
         f"UPDATE port_loans SET ({_RENEWED}) = (?, ?, ?) WHERE device = ? AND borrower = ?",
