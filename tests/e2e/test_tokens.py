@@ -8,6 +8,7 @@ import time
 from contextlib import closing, suppress
 
 import aiohttp
+import psycopg
 import pytest
 from aiohttp import web
 from aiohttp.test_utils import TestServer
@@ -199,10 +200,19 @@ def test_a_restore_into_another_store_names_the_tokens_that_it_brings(location, 
 
 
 async def test_while_the_store_is_down_only_the_gateways_own_token_works(postgres, tmp_path):
-    async with served(Location(tmp_path, postgres.new_database())) as site:
+    location = Location(tmp_path, postgres.new_database())
+    server, _, name = location.db.rpartition("/")
+
+    def set_open(is_open):
+        with psycopg.connect(f"{server}/postgres", autocommit=True) as db:
+            db.execute(f"ALTER DATABASE {name} ALLOW_CONNECTIONS {is_open}")
+            ended = "pg_terminate_backend(pid, 60000) FROM pg_stat_activity WHERE datname = %s"
+            db.execute(f"SELECT {ended} AND NOT %s", [name, is_open])
+
+    async with served(location) as site:
         secret = await site.gateway.operator.add_token("grafana", "read")
         assert await site.status_of(secret) == 200
-        await asyncio.to_thread(postgres.stop)
+        set_open(False)
         try:
             given = TOKEN, secret, wrong_token(), "wrong"
             assert [await site.status_of(each) for each in given] == [200, 503, 503, 401]
@@ -212,7 +222,7 @@ async def test_while_the_store_is_down_only_the_gateways_own_token_works(postgre
                 assert postgres.PASSWORD not in said
             assert response.status == 503 and str(postgres.port) not in said
         finally:
-            await asyncio.to_thread(postgres.start)
+            set_open(True)
         assert await site.status_of(secret) == 200
 
 
