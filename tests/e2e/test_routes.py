@@ -15,6 +15,7 @@ from openapi_spec_validator import OpenAPIV31SpecValidator
 
 from pagelink_gateway import Location, NewKey
 from pagelink_gateway.formats.json_form import to_json
+from pagelink_gateway.formats.keys import parse_identity
 from pagelink_gateway.http import server
 from pagelink_gateway.http.routes import Route
 from pagelink_gateway.payloads.schemas import compile_schema
@@ -60,7 +61,9 @@ CALLS = [
     Call("POST", "tokens", "admin", 201, {"name": "grafana", "role": "read"}),
     Call("GET", "tokens", "admin"),
     Call("DELETE", "tokens/{name}", "admin", 204, subject="grafana"),
-    Call("POST", "nodes", "admin", 201, {"name": "barn", "key": "5a" * 16}),
+    Call(
+        "POST", "nodes", "admin", 201, {"name": "barn", "key": "8f2c61d09b7e43a5c6110de2f4b8937a"}
+    ),
     Call("POST", "nodes", "admin", 201, [{"name": "roof"}]),
     Call("POST", "import", "admin", 201, {"name": "well"}),
     Call("GET", "nodes/{name}/identity", "admin"),
@@ -179,6 +182,10 @@ async def make_tour(location, schema):
         routed = {(each.method, each.resource.canonical) for each in site.router.routes()}
     words = TOKEN, LINK_PASSWORD, re.findall(":([^:]*)@", location.db)[0], *tokens.values()
     secrets |= stored_secrets(location) | {word.encode() for word in words if word}
+    # A one-way identity holds a key that is derived from the stored one.
+    secrets |= {
+        parse_identity(r.body.decode()).key for r in replies if r.body.startswith(b'{"identity"')
+    }
     return Tour(replies, heads, routed, secrets)
 
 
