@@ -2,7 +2,7 @@
 
 import pytest
 
-from pagelink_gateway.model import Delivery
+from pagelink_gateway.model import Delivery, Reading
 from pagelink_gateway.store import last_values
 from support.logging_board import LoggingBoard
 
@@ -37,3 +37,13 @@ def test_the_newest_reading_of_the_backlog_stands_until_there_is_a_fresh_one(des
     board.power_cut()
     board.connect()
     assert present_level(desk) == 1
+
+
+def test_a_later_reading_replaces_only_the_channels_that_it_has(desk):
+    def reading(position, **values):
+        return Reading("", position, "shed", 1, "ab", position, 0, 0, 1, b"", values, {})
+
+    found = reading(1, level=1, led=True), reading(2, level=2), reading(3, level=3)
+    update = desk.write(last_values.follow, Delivery(found, (), 3, 0))
+    last = {name: known.value for name, known in update.nodes[1].known.items()}
+    assert last == {"level": 3, "led": True}

@@ -4,8 +4,7 @@ import asyncio
 import secrets
 import ssl
 import threading
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -19,20 +18,17 @@ from ..config import MqttConfig
 from ..config.settings import Broker
 from ..errors import UserError
 from .limits import Limits
+from .packets import ACCEPTED as ACCEPTED
+from .packets import Batch, encode
+from .packets import Message as Message
+from .wire import BufferedClient, Wire
 
-ACCEPTED = ""
 _KEEPALIVE_S = 20
 _PATIENCE_S = 20.0
 _STORE_PROPERTY = "store"
 
 Verdict = str | None
 """`ACCEPTED`, or why the broker refused a message, or None if its fate is not known."""
-
-
-class Message(NamedTuple):
-    topic: str
-    payload: str
-    retain: bool = False
 
 
 class Received(NamedTuple):
@@ -57,18 +53,8 @@ def tls_context(config: MqttConfig) -> ssl.SSLContext:
     return context
 
 
-@dataclass(slots=True)
-class _Batch:
-    messages: Sequence[Message]
-    verdicts: list[Verdict]
-    sent: int = 1
-    answered: int = 0
-    in_flight: dict[int, int] = field(default_factory=dict)
-    """From packet ids to indexes."""
-
-
 class Connection:
-    """paho runs on its own thread, and `on_message` and `on_retained` are called there."""
+    """`on_message` and `on_retained` are called on the thread of its `Wire`."""
 
     def __init__(
         self,
@@ -88,25 +74,23 @@ class Connection:
         self._will = will
         self._changed = threading.Condition()
         self._connected = False
-        self._packets_heard = 0
-        self._batch: _Batch | None = None
+        self._retained_heard = 0
+        self._wire: Wire | None = None
         self._answers: dict[int | None, bool] = {}
-        self._one_publisher = threading.Lock()
-        self._signature: Properties | None = None
-        self._signature_bytes = 0
+        # A batch and paho number their packets apart, so they must not be in flight together.
+        self._one_at_a_time = threading.RLock()
+        self._signature = b""
         if config.protocol == "5":
-            self._signature = Properties(PacketTypes.PUBLISH)  # type: ignore[no-untyped-call]
-            self._signature.UserProperty = (_STORE_PROPERTY, store_id)
-            self._signature_bytes = len(self._signature.pack())  # type: ignore[no-untyped-call]
+            signature = Properties(PacketTypes.PUBLISH)  # type: ignore[no-untyped-call]
+            signature.UserProperty = (_STORE_PROPERTY, store_id)
+            self._signature = signature.pack()  # type: ignore[no-untyped-call]
         # The session is clean, so the broker never delivers a command for a second time.
-        client = self._client = Client(
+        client = self._client = BufferedClient(
             CallbackAPIVersion.VERSION2,
             config.client_id or f"pagelink{secrets.token_hex(6)}",
             protocol=MQTTv5 if config.protocol == "5" else MQTTv311,
             reconnect_on_failure=False,
         )
-        # paho fixes its own window before the broker has said what it takes.
-        client.max_inflight_messages = 0
         password = config.password or broker.password
         if username := config.username or broker.username:
             client.username_pw_set(username, password.get_secret_value() if password else None)
@@ -115,7 +99,6 @@ class Connection:
         client.will_set(will.topic, will.payload, limits.qos, limits.retain)
         client.on_connect = self._on_connect
         client.on_disconnect = self._on_disconnect
-        client.on_publish = self._on_publish
         client.on_subscribe = self._on_answer
         client.on_unsubscribe = self._on_answer
         client.on_message = self._on_message
@@ -124,11 +107,9 @@ class Connection:
         if self.failure is not None:
             raise BrokerError(self.failure)
 
-    def packet_bytes(self, message: Message) -> int:
-        properties = self._signature_bytes if message.retain else int(bool(self._signature_bytes))
-        text = len(message.topic.encode()) + len(message.payload.encode())
-        rest = 2 + text + 2 * self.limits.qos + properties
-        return 1 + (rest.bit_length() + 6) // 7 + rest
+    def encode(self, messages: Sequence[Message]) -> dict[int, bytes]:
+        """The packets, by their ids, which count from 1."""
+        return encode(messages, self.limits, self._signature)
 
     async def open(self) -> None:
         await asyncio.to_thread(self._open)
@@ -141,9 +122,9 @@ class Connection:
     async def unsubscribe(self, filters: Sequence[str]) -> None:
         await asyncio.to_thread(self._ask, filters, self._client.unsubscribe)
 
-    async def publish(self, messages: Sequence[Message]) -> tuple[list[Verdict], int]:
-        """Each one's verdict, and how many were sent. A lost connection raises nothing."""
-        return await asyncio.to_thread(self._publish, messages)
+    async def publish(self, packets: Mapping[int, bytes]) -> tuple[dict[int, str], int]:
+        """The verdicts that came, and how many were sent. A lost connection raises nothing."""
+        return await asyncio.to_thread(self._publish, packets)
 
     async def close(self) -> None:
         await asyncio.to_thread(self._close)
@@ -155,57 +136,66 @@ class Connection:
             raise BrokerError(f"its certificate is not trusted: {error.verify_message}") from None
         except OSError as error:
             raise BrokerError(error.strerror or "no answer") from None
-        if self.failure is None:
-            self._client.loop_start()
+        with self._changed:
+            if self.failure is None:
+                self._wire = Wire(self._client, self._notify, self._fail)
+            else:
+                self._client.connected.close()
         self._wait_until(lambda: self._connected)
         self.check()
 
     def _ask(self, filters: Sequence[str], request: Callable[[str], Any]) -> list[str]:
-        return [each for each in filters if not self._granted(request(each)[1])]
+        with self._one_at_a_time:
+            return [each for each in filters if not self._granted(request(each)[1])]
 
     def _granted(self, packet_id: int | None) -> bool:
         self._wait_until(lambda: packet_id in self._answers)
         self.check()
         return self._answers.pop(packet_id)
 
-    def _publish(self, messages: Sequence[Message]) -> tuple[list[Verdict], int]:
-        batch = _Batch(messages, [None] * len(messages))
-        with self._one_publisher:
-            if self.failure is not None:
-                return batch.verdicts, 0
-            # Each answer sends more from paho's thread, which so has the batch to itself.
-            self._batch = batch
-            self._send(messages[0])
-            self._wait_until(lambda: batch.answered == len(messages))
-            self._batch = None
-            if not self.limits.qos:
-                # Nothing confirms QoS 0, but an answer to a later packet shows that it arrived.
-                try:
-                    self._ask([f"{self._will.topic}/_"], self._client.unsubscribe)
-                except BrokerError:
-                    return [None] * len(messages), batch.sent
-            return list(batch.verdicts), batch.sent
-
-    def _send(self, message: Message) -> int:
-        topic, payload, retain = message
-        signature = self._signature if retain else None
-        retain &= self.limits.retain
-        return self._client.publish(topic, payload, self.limits.qos, retain, signature).mid
+    def _publish(self, packets: Mapping[int, bytes]) -> tuple[dict[int, str], int]:
+        batch, wire = Batch(packets, self.limits), self._wire
+        with self._one_at_a_time:
+            if wire is None or self.failure is not None:
+                return {}, 0
+            wire.batch = batch
+            self._wait_until(lambda: wire.batch is None)
+            wire.batch = None
+            if self.limits.qos:
+                return batch.verdicts.copy(), batch.sent
+            # Nothing confirms QoS 0, but an answer to a later packet shows that it arrived.
+            try:
+                self._ask([f"{self._will.topic}/_"], self._client.unsubscribe)
+            except BrokerError:
+                return {}, batch.sent
+            return dict.fromkeys(packets, ACCEPTED), batch.sent
 
     def _close(self) -> None:
         farewell = self._connected and self.failure is None
         self._fail("it was closed")
+        if self._wire is None:
+            return
         if farewell:
             self._client.publish(self._will.topic, self._will.payload, 0, self.limits.retain)
         self._client.disconnect()
-        self._client.loop_stop()
+        self._wire.wake()
+        self._wire.join()
 
     def _wait_until(self, done: Callable[[], bool]) -> None:
+        """Has what was asked for sent first."""
+        if (wire := self._wire) is None:
+            return
+        wire.wake()
         with self._changed:
             while self.failure is None and not done():
-                heard = self._packets_heard
-                if not self._changed.wait(_PATIENCE_S) and heard == self._packets_heard:
+                heard = wire.verdicts_heard + self._retained_heard
+                woken = self._changed.wait(_PATIENCE_S)
+                if not woken and heard == wire.verdicts_heard + self._retained_heard:
                     self._fail("it does not answer")
+
+    def _notify(self) -> None:
+        with self._changed:
+            self._changed.notify_all()
 
     def _fail(self, cause: str) -> None:
         with self._changed:
@@ -237,20 +227,7 @@ class Connection:
         store = dict(getattr(message.properties, "UserProperty", ())).get(_STORE_PROPERTY)
         received = Received(message.topic, bytes(message.payload), store)
         if message.retain:
-            self._packets_heard += 1
+            self._retained_heard += 1
             self.on_retained(received)
         else:
             self.on_message(received)
-
-    def _on_publish(self, _: Client, __: Any, mid: int, reason: ReasonCode, ___: Any) -> None:
-        if (batch := self._batch) is None or self.failure is not None:
-            return
-        self._packets_heard += 1
-        batch.verdicts[batch.in_flight.pop(mid, 0)] = str(reason) if reason.is_failure else ACCEPTED
-        batch.answered += 1
-        while batch.sent < len(batch.messages) and len(batch.in_flight) < self.limits.in_flight:
-            batch.in_flight[self._send(batch.messages[batch.sent])] = batch.sent
-            batch.sent += 1
-        if batch.answered == len(batch.messages):
-            with self._changed:
-                self._changed.notify_all()

@@ -4,16 +4,17 @@ import asyncio
 import json
 import logging
 from collections.abc import Callable
-from itertools import islice, takewhile
+from itertools import islice
 
 from .. import clock
 from ..formats.json_form import to_json
-from ..model import Delivery, Reading
+from ..model import Delivery
 from ..runtime.outbox import Outbox
 from ..store import outboxes, refused
 from ..store.database import Bookkeeping, Database
-from .connection import ACCEPTED, Connection, Message
+from .connection import ACCEPTED, Connection, Message, Verdict
 from .event_messages import event_messages
+from .reading_text import reading_text
 from .sender import WHOLE_TOPIC_REFUSED, Sender
 from .topics import Topics
 
@@ -52,16 +53,21 @@ class Feed:
 
     async def publish(self, connection: Connection, delivery: Delivery) -> None:
         messages = await asyncio.to_thread(self._messages, delivery)
-        due = [key for key in messages if key not in self._verdicts]
-        answers = await self._sender.send(connection, [messages[key] for key in due])
-        self._verdicts |= {key: v for key, v in zip(due, answers, strict=True) if v is not None}
-        if None in answers:
-            delivery = self._settled_part(delivery)
-        settled = [(True, r.position) for r in delivery.readings]
-        settled += [(False, command.id) for command in delivery.results]
-        kept = [(key[0], *messages[key][:2]) for key in settled if self._verdicts.pop(key)]
-        if None not in answers:
+        verdicts = await self._send_rest(connection, delivery, messages)
+        if None in verdicts:
+            keys = _keys(delivery)
+            self._verdicts |= {k: v for k, v in zip(keys, verdicts, strict=True) if v is not None}
+            delivery = _first_part(delivery, verdicts.index(None))
+            del verdicts[len(delivery.readings) :]
+            for key in _keys(delivery):
+                del self._verdicts[key]
+        else:
             self._verdicts.clear()
+        kept = [
+            (index < len(delivery.readings), messages[index].topic, messages[index].payload)
+            for index, verdict in enumerate(verdicts)
+            if verdict
+        ]
 
         def confirm(db: Database, _: Bookkeeping) -> None:
             outboxes.confirm(db, self._outbox.name, delivery)
@@ -100,20 +106,31 @@ class Feed:
             await self.record()
         return bool(self._last_tried)
 
-    def _settled_part(self, delivery: Delivery) -> Delivery:
-        """The readings before the first that has no verdict."""
-        settled = tuple(takewhile(self._has_verdict, delivery.readings))
-        return Delivery(settled, (), settled[-1].position if settled else 0, 0)
+    async def _send_rest(
+        self, connection: Connection, delivery: Delivery, messages: list[Message]
+    ) -> list[Verdict]:
+        """A verdict for each message. One that had it before a connection was lost is not sent."""
+        if not self._verdicts:
+            return await self._sender.send(connection, messages)
+        earlier = [self._verdicts.get(key) for key in _keys(delivery)]
+        due = [each for each, verdict in zip(messages, earlier, strict=True) if verdict is None]
+        answers = iter(await self._sender.send(connection, due))
+        return [next(answers) if verdict is None else verdict for verdict in earlier]
 
-    def _has_verdict(self, reading: Reading) -> bool:
-        return (True, reading.position) in self._verdicts
-
-    def _messages(self, delivery: Delivery) -> dict[tuple[bool, int], Message]:
-        messages = {
-            (True, r.position): Message(self._topics.reading(r.node), json.dumps(r.to_json()))
-            for r in delivery.readings
-        }
+    def _messages(self, delivery: Delivery) -> list[Message]:
+        """Those of the readings, and then those of the results."""
+        topics = self._topics
+        messages = [Message(topics.reading(r.node), reading_text(r)) for r in delivery.readings]
         for command in delivery.results:
-            topic = self._topics.result(command.node)
-            messages[False, command.id] = Message(topic, json.dumps(to_json(command)))
+            messages.append(Message(topics.result(command.node), json.dumps(to_json(command))))
         return messages
+
+
+def _keys(delivery: Delivery) -> list[tuple[bool, int]]:
+    keys = [(True, reading.position) for reading in delivery.readings]
+    return keys + [(False, command.id) for command in delivery.results]
+
+
+def _first_part(delivery: Delivery, most_readings: int) -> Delivery:
+    readings = delivery.readings[:most_readings]
+    return Delivery(readings, (), readings[-1].position if readings else 0, 0)

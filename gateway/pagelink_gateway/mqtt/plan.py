@@ -2,6 +2,7 @@
 
 from collections.abc import Container, Iterator, Mapping
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from pagelink_protocol.channels import Channel, Kind
 
@@ -26,6 +27,9 @@ _TYPES = {
     Kind.CHOICE: (str,),
 }
 
+Step = tuple[int, str, str]
+"""The node, topic and payload of a message to publish."""
+
 
 @dataclass(slots=True)
 class Due:
@@ -39,11 +43,19 @@ class Due:
 class Plan:
     redecoded: Update
     nodes: list[Node] = field(default_factory=list)
-    steps: list[tuple[int, str, str]] = field(default_factory=list)
-    """The node, topic and payload of each message to publish, in order."""
+    steps: list[Step] = field(default_factory=list)
+    """In the order of publishing."""
     list_before: dict[str, Listing] = field(default_factory=dict)
     list_after: dict[str, Listing | None] = field(default_factory=dict)
     """How each topic is listed once the broker has taken its message. None strikes it off."""
+
+
+class _Outlet(NamedTuple):
+    """Where a channel's state goes. The topic is listed, and its node has been announced."""
+
+    topic: str
+    channel: Channel
+    is_field: bool
 
 
 class Planner:
@@ -62,6 +74,23 @@ class Planner:
         self._topics, self._discovery, self._holdings = topics, discovery, holdings
         self._strengths, self._firmwares = strengths, firmwares
         self._nodes: dict[int, tuple[int, Node]] = {}
+        self._outlets: dict[int, dict[str, _Outlet | None]] = {}
+        """For the values that each node had at its last plan. One that is no channel has None."""
+
+    def shortcut(self, update: Update, due: Container[int]) -> tuple[list[Step], list[int]]:
+        """The steps for nodes of which only values have changed, and the nodes that need a plan."""
+        steps, unplanned = [], []
+        for node_id, last in update.nodes.items():
+            outlets, renewed = self._outlets.get(node_id), update.renewed[node_id]
+            if outlets is None or node_id in due or not renewed <= outlets.keys():
+                unplanned.append(node_id)
+                continue
+            for name, outlet in outlets.items():
+                if outlet and name in renewed and name in last.known:
+                    topic, channel, is_field = outlet
+                    state = _state(channel, last.known[name], is_field=is_field)
+                    steps.append((node_id, topic, state))
+        return steps, unplanned
 
     def plan(
         self, db: Database, books: Bookkeeping, due: Mapping[int, Due], online: Container[str]
@@ -71,6 +100,7 @@ class Planner:
         values = last_values.load(db, node_ids) if self._discovery else {}
         undecided, needed = set(), set()
         for node_id, standing in retained_topics.standings(db, node_ids).items():
+            self._outlets.pop(node_id, None)
             if standing.removed:
                 self._nodes.pop(node_id, None)
                 continue
@@ -168,12 +198,15 @@ class Planner:
         channels = channels_of(node)
         if _RAW.name in last.known:
             channels.setdefault(_RAW.name, _RAW)
+        outlets = self._outlets[node.node_id] = dict.fromkeys(last.known)
         for name, channel in channels.items():
             if channel.kind is Kind.EVENT:
                 continue
             topic = self._topics.state(node.name, name)
             if name in last.known:
-                yield topic, _state(channel, last.known[name], is_field=channel in node.fields)
+                is_field = channel in node.fields
+                outlets[name] = _Outlet(topic, channel, is_field)
+                yield topic, _state(channel, last.known[name], is_field=is_field)
             elif topic in listed or topic in self._holdings.digests:
                 if self.looking_back:
                     self.unresolved.add(node.node_id)

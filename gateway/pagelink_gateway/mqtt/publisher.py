@@ -21,6 +21,8 @@ from .sender import Sender
 from .topics import Topics
 
 _IDLE_S = 0.25
+_READINGS_PER_TURN = 5000
+"""Only a backlog fills a turn. A channel's state is sent once in each, which helps to catch up."""
 _SURVEY_ATTEMPTS = 2
 _ALWAYS_SURVEYED = 2000
 _LONGEST_SURVEY_S = 20.0
@@ -83,7 +85,7 @@ class Publisher:
             self.announcement_due = False
             roster.announce_all_again()
         mended = []
-        if delivery := await self._outbox.peek():
+        if delivery := await self._outbox.peek(_READINGS_PER_TURN):
             mended = await roster.follow(delivery)
             await self._feed.publish(connection, delivery)
         await on_nodes(mended + await roster.step())

@@ -1,7 +1,7 @@
 """Making what the broker retains converge on the store: availability, state and discovery.
 
-Whatever happens to a node only makes it due. Mending a node that is due is the one way in which
-a retained message of a node is sent or cleared.
+Whatever happens to a node only makes it due. Mending a node that is due is how its retained
+messages are sent or cleared. Only a new value for a topic that is in order takes a shorter way.
 """
 
 from collections.abc import Iterable
@@ -20,7 +20,7 @@ from .discovery import Discovery
 from .feed import rest_after
 from .firmware import Firmwares
 from .holdings import Holdings
-from .plan import Due, Plan, Planner
+from .plan import Due, Plan, Planner, Step
 from .sender import Sender
 from .signals import Signals
 from .topics import Topics
@@ -90,11 +90,19 @@ class Roster:
         """Must come before the delivery is confirmed, after which retention may delete it."""
         if not self._has_state:
             return []
-        update = await self._outbox.read(lambda db, books: last_values.follow(db, books, delivery))
+
+        def work_out(db: Database, books: Bookkeeping) -> tuple[Update, list[Step], list[int]]:
+            update = last_values.follow(db, books, delivery)
+            if books.revision != self.revision:
+                return update, [], list(update.nodes)
+            return update, *self._planner.shortcut(update, self._due)
+
+        update, steps, unplanned = await self._outbox.read(work_out)
         await self._save(update)
-        for node_id, channels in update.renewed.items():
-            self._make_due(node_id).channels |= channels
-        return await self._mend(update.nodes)
+        await self._take(steps)
+        for node_id in unplanned:
+            self._make_due(node_id).channels |= update.renewed[node_id]
+        return await self._mend(unplanned)
 
     @property
     def busy(self) -> bool:
@@ -123,18 +131,12 @@ class Roster:
     async def _save(self, update: Update) -> None:
         await self._outbox.write(lambda db, books: last_values.save(db, books, update))
 
-    async def _mend(self, node_ids: Iterable[int]) -> list[Node]:
-        due = {node_id: self._make_due(node_id) for node_id in list(node_ids)}
-        if not due:
-            return []
-        online = self._availability.online
-        plan = await self._outbox.read(lambda db, books: self._planner.plan(db, books, due, online))
-        if plan.list_before or plan.redecoded.nodes:
-            await self._outbox.write(lambda db, books: _prepare(db, books, plan))
-        messages = [Message(topic, payload, retain=True) for _, topic, payload in plan.steps]
+    async def _take(self, steps: list[Step]) -> set[str]:
+        """Returns the topics whose last message the broker did not accept."""
+        messages = [Message(topic, payload, retain=True) for _, topic, payload in steps]
         verdicts = await self._sender.send(self._connection, messages)
         failed = set()
-        for (node_id, topic, payload), verdict in zip(plan.steps, verdicts, strict=True):
+        for (node_id, topic, payload), verdict in zip(steps, verdicts, strict=True):
             if verdict != ACCEPTED:
                 failed.add(topic)
                 self._refused.add(node_id)
@@ -143,6 +145,17 @@ class Roster:
             self.holdings.foreign.discard(topic)
             self.holdings.digests[topic] = hash(payload)
             self.holdings.published.add(topic)
+        return failed
+
+    async def _mend(self, node_ids: Iterable[int]) -> list[Node]:
+        due = {node_id: self._make_due(node_id) for node_id in list(node_ids)}
+        if not due:
+            return []
+        online = self._availability.online
+        plan = await self._outbox.read(lambda db, books: self._planner.plan(db, books, due, online))
+        if plan.list_before or plan.redecoded.nodes:
+            await self._outbox.write(lambda db, books: _prepare(db, books, plan))
+        failed = await self._take(plan.steps)
         done = {topic: after for topic, after in plan.list_after.items() if topic not in failed}
         cleared = [topic for topic, after in done.items() if after is None]
         for topic in cleared:

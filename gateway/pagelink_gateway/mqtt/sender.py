@@ -7,6 +7,7 @@ while, since each try costs the connection.
 
 import asyncio
 from collections.abc import Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from .. import clock
@@ -14,6 +15,8 @@ from .connection import ACCEPTED, Connection, Message, Verdict
 from .refusal_log import RefusalLog
 
 WHOLE_TOPIC_REFUSED = ("Not authorized", "Topic name invalid", "Quota exceeded")
+_MOST_AT_ONCE = 2000
+"""Messages are encoded on the event loop, where nodes wait for their ACKs."""
 _FIRST_BAN_S = 10.0
 _LONGEST_BAN_S = 600.0
 _SIZE_MARGIN = 8
@@ -54,32 +57,45 @@ class Sender:
         return hung_up
 
     async def send(self, connection: Connection, messages: Sequence[Message]) -> list[Verdict]:
-        verdicts: list[Verdict] = [None] * len(messages)
-        together: list[int] = []
-
-        async def publish(indexes: list[int]) -> None:
-            answers = await self._publish(connection, [messages[index] for index in indexes])
-            for index, verdict in zip(indexes, answers, strict=True):
-                verdicts[index] = verdict
-            indexes.clear()
-
+        verdicts: list[Verdict] = []
         async with self._turn:
-            for index, message in enumerate(messages):
-                size, topic = connection.packet_bytes(message), message.topic
+            for start in range(0, len(messages), _MOST_AT_ONCE):
+                verdicts += await self._send(connection, messages[start : start + _MOST_AT_ONCE])
+        if any(verdicts):
+            for message, verdict in zip(messages, verdicts, strict=True):
+                if verdict:
+                    self._log.note("a message on", message.topic, verdict)
+        return verdicts
+
+    async def _send(self, connection: Connection, messages: Sequence[Message]) -> list[Verdict]:
+        packets = connection.encode(messages)
+        verdicts: dict[int, str] = {}
+        together: dict[int, bytes] = {}
+
+        async def publish(some: dict[int, bytes]) -> None:
+            verdicts.update(await self._publish(connection, messages, some))
+
+        if self._trusts_all(connection, max(map(len, packets.values()))):
+            together = packets
+        else:
+            for packet_id, packet in packets.items():
+                size, topic = len(packet), messages[packet_id - 1].topic
                 if reason := self._reason_to_withhold(connection, topic, size):
-                    verdicts[index] = reason
+                    verdicts[packet_id] = reason
                 elif self._is_doubted(topic, size):
                     await publish(together)
-                    await publish([index])
-                    if verdicts[index] == ACCEPTED:
+                    together = {}
+                    await publish({packet_id: packet})
+                    if verdicts.get(packet_id) == ACCEPTED:
                         self._clear_of_blame(topic, size)
                 else:
-                    together.append(index)
-            await publish(together)
-        for message, verdict in zip(messages, verdicts, strict=True):
-            if verdict:
-                self._log.note("a message on", message.topic, verdict)
-        return verdicts
+                    together[packet_id] = packet
+        await publish(together)
+        return list(map(verdicts.get, packets))
+
+    def _trusts_all(self, connection: Connection, largest: int) -> bool:
+        fits = largest <= min(self._largest_accepted, connection.limits.packet_bytes)
+        return fits and self._harmless is None and not self._bans
 
     def _reason_to_withhold(self, connection: Connection, topic: str, size: int) -> str | None:
         if size > connection.limits.packet_bytes:
@@ -101,24 +117,27 @@ class Sender:
         if topic in self._bans and size >= self._bans[topic].packet_bytes:
             del self._bans[topic]
 
-    async def _publish(self, connection: Connection, messages: list[Message]) -> list[Verdict]:
-        if not messages or connection.failure is not None:
-            return [None] * len(messages)
-        verdicts, sent = await connection.publish(messages)
-        for message, verdict in zip(reversed(messages), reversed(verdicts), strict=True):
-            if verdict is not None:
-                refusal = message.topic, connection.packet_bytes(message), verdict
-                self._last_word = refusal if verdict else None
-                break
-        unanswered = [index for index in range(sent) if verdicts[index] is None]
-        if not unanswered or self._blame_last_word():
+    async def _publish(
+        self, connection: Connection, messages: Sequence[Message], packets: dict[int, bytes]
+    ) -> dict[int, str]:
+        if not packets or connection.failure is not None:
+            return {}
+
+        def topic_and_size(packet_id: int) -> tuple[str, int]:
+            return messages[packet_id - 1].topic, len(packets[packet_id])
+
+        verdicts, sent = await connection.publish(packets)
+        if verdicts:
+            last = max(verdicts)
+            self._last_word = (*topic_and_size(last), verdicts[last]) if verdicts[last] else None
+        if len(verdicts) == sent or self._blame_last_word():
             return verdicts
-        self._doubt([messages[index].topic for index in unanswered])
+        unanswered = [each for each in islice(packets, sent) if each not in verdicts]
+        self._doubt([topic_and_size(each)[0] for each in unanswered])
         if len(unanswered) == 1:
             # An outage looks the same, but a message that is blamed wrongly is only delayed.
-            message = messages[unanswered[0]]
             reason = verdicts[unanswered[0]] = str(connection.failure)
-            self._ban(message.topic, connection.packet_bytes(message), reason)
+            self._ban(*topic_and_size(unanswered[0]), reason)
         return verdicts
 
     def _blame_last_word(self) -> bool:

@@ -41,8 +41,8 @@ class Outbox:
                 return delivery
             await wait_at_most(move, _RECHECK_S)
 
-    async def peek(self) -> Delivery | None:
-        return await self.read(lambda db, books: outboxes.peek(db, books, self.name))
+    async def peek(self, most_readings: int = outboxes.PER_DELIVERY) -> Delivery | None:
+        return await self.read(lambda db, books: outboxes.peek(db, books, self.name, most_readings))
 
     async def confirm(self, delivery: Delivery) -> None:
         await self.write(lambda db, _: outboxes.confirm(db, self.name, delivery))

@@ -4,12 +4,13 @@ Each value carries its place in the store's order. So the same reading can be ta
 what was stored while nothing followed can be looked back on later, newest first.
 """
 
-import json
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import NamedTuple
+
+from pydantic_core import from_json, to_json
 
 from pagelink_protocol.backlog import LOG_ID_LENGTH
 from pagelink_protocol.messages import Content
@@ -27,6 +28,7 @@ _LOOK_BACK_STEP = 2000
 _DECODED_AGAIN = 100
 _MAX_NAMES = 1024
 _OUT_OF_ORDER_S = 60.0
+_COMPOUND = (list, dict)
 _LOG_ID_DIGITS = 2 * LOG_ID_LENGTH
 
 
@@ -89,7 +91,7 @@ def load(db: Database, node_ids: Sequence[int]) -> dict[int, LastValues]:
         f"SELECT node_id, revision, known FROM last_values WHERE {among(node_ids)}", *node_ids
     )
     return {
-        node_id: LastValues(revision, {name: Known(*row) for name, row in json.loads(text).items()})
+        node_id: LastValues(revision, {name: Known(*row) for name, row in from_json(text).items()})
         for node_id, revision, text in rows
     }
 
@@ -99,15 +101,17 @@ def save(db: Database, books: Bookkeeping, update: Update) -> None:
         return
     db.insert(
         "last_values (node_id, revision, known)",
-        [
-            (node_id, last.revision, json.dumps(last.known))
-            for node_id, last in update.nodes.items()
-        ],
+        [(node_id, last.revision, _as_json(last.known)) for node_id, last in update.nodes.items()],
         "ON CONFLICT (node_id) DO UPDATE SET revision = excluded.revision, known = excluded.known",
     )
     for column, positions in (("position", update.followed), ("gap_end", update.gap_ends)):
         for kind, position in positions.items():
             db.run(f"UPDATE followed SET {column} = ? WHERE kind = ?", position, kind)
+
+
+def _as_json(known: dict[str, Known]) -> str:
+    """pydantic writes floats far sooner than `json` does, and plain tuples sooner than named."""
+    return to_json({name: each[:] for name, each in known.items()}).decode()
 
 
 def note_gaps(db: Database, outbox: str) -> None:
@@ -192,21 +196,44 @@ def _take_in(
     # Even a node whose readings say nothing yet gets a row, since a schema may come.
     update.nodes = {node_id: LastValues() for node_id in node_ids if node_id not in stored}
     stored |= update.nodes
-    values = [*_from_readings(found), *_from_commands(db, results, default_position)]
-    for node_id, name, known in sorted(values, key=lambda each: each[2][:2]):
+    values = list(_from_readings(_unsuperseded(found, {each.node_id for each in results})))
+    if results:
+        values += _from_commands(db, results, default_position)
+        values.sort(key=lambda each: each[2][:2])
+    for node_id, name, known in values:
         if stored[node_id].take_in(name, known):
             update.nodes[node_id] = stored[node_id]
             update.renewed[node_id].add(name)
     return update
 
 
+def _unsuperseded(found: Sequence[Reading], commanded: Container[int]) -> list[Reading]:
+    """Leaves out a reading if its node's next one is newer, and has all of its channels."""
+    kept: list[Reading] = []
+    following: dict[int, Reading] = {}
+    for reading in reversed(found):
+        later = following.get(reading.node_id)
+        if (
+            later is None
+            or later.stream != reading.stream
+            or later.message < reading.message
+            or later.events != reading.events
+            or not later.values.keys() >= reading.values.keys()
+            or reading.node_id in commanded
+        ):
+            following[reading.node_id] = reading
+            kept.append(reading)
+    return kept[::-1]
+
+
 def _from_readings(found: Iterable[Reading]) -> Iterator[tuple[int, str, Known]]:
     for reading in found:
+        position, units, events = reading.position, reading.units, reading.events
         origin = reading.time, reading.received, reading.stream, reading.message
         for name, value in reading.values.items():
-            if not isinstance(value, list | dict) and name not in reading.events:
-                unit = reading.units.get(name, "")
-                yield reading.node_id, name, Known(reading.position, 0, value, unit, *origin)
+            if not isinstance(value, _COMPOUND) and name not in events:
+                known = Known._make((position, 0, value, units.get(name, ""), *origin))
+                yield reading.node_id, name, known
 
 
 def _from_commands(
@@ -227,6 +254,6 @@ def _from_commands(
             values, units = codec(db, command.node_id).as_obeyed(command.values)
             times = command.created, command.created
             for name, value in values.items():
-                if not isinstance(value, list | dict):
+                if not isinstance(value, _COMPOUND):
                     known = Known(position, row[1], value, units.get(name, ""), *times)
                     yield command.node_id, name, known

@@ -10,7 +10,7 @@ from . import commands, readings
 from .database import Bookkeeping, Database, Row
 
 LEASE_S = 10.0
-_PER_DELIVERY = 1000
+PER_DELIVERY = 1000
 
 
 def keep(db: Database, books: Bookkeeping, name: str, now: float) -> None:
@@ -27,21 +27,23 @@ def positions(db: Database, name: str) -> Row | None:
     return db.row("SELECT reading_position, result_position FROM outboxes WHERE name = ?", name)
 
 
-def peek(db: Database, books: Bookkeeping, name: str) -> Delivery | None:
+def peek(
+    db: Database, books: Bookkeeping, name: str, most_readings: int = PER_DELIVERY
+) -> Delivery | None:
     row = positions(db, name)
     if row is None:
         return None
     if (row[0], row[1]) == (books.last_reading, books.last_result):
         return None
-    rows = readings.select(db, "position > ? ORDER BY position LIMIT ?", row[0], _PER_DELIVERY)
-    result_position = min(books.last_result, row[1] + _PER_DELIVERY)
+    rows = readings.select(db, "position > ? ORDER BY position LIMIT ?", row[0], most_readings)
+    result_position = min(books.last_result, row[1] + PER_DELIVERY)
     results = commands.select(
         db,
         "result_position > ? AND result_position <= ? ORDER BY result_position",
         row[1],
         result_position,
     )
-    reading_position = rows[-1].position if len(rows) == _PER_DELIVERY else books.last_reading
+    reading_position = rows[-1].position if len(rows) == most_readings else books.last_reading
     return Delivery(tuple(rows), tuple(results), reading_position, result_position)
 
 

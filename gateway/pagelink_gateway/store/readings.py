@@ -1,8 +1,10 @@
 """Storing readings once, and reading them back decoded."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import fields, make_dataclass, replace
+from functools import cache
 from itertools import chain
+from operator import itemgetter
 from typing import NamedTuple
 
 from pagelink_protocol.errors import FormatError
@@ -10,9 +12,9 @@ from pagelink_protocol.errors import FormatError
 from ..clock import Moment
 from ..core.batch import NewReading
 from ..errors import UserError
-from ..model import Reading, ReadingQuery, Values
+from ..model import Reading, ReadingQuery
 from . import indexes, nodes, timekeeping
-from .database import Bookkeeping, Database, Row
+from .database import Bookkeeping, Database
 from .indexes import Span
 from .payload_formats import Codecs
 
@@ -33,13 +35,14 @@ _SELECT = """
     JOIN nodes n ON n.node_id = r.node_id
     JOIN keys k ON k.node_id = r.node_id AND k.generation = r.generation
     LEFT JOIN descriptions d ON d.node_id = r.node_id AND d.hash = r.description_hash
-    ORDER BY r.position
 """
 _DELETE_IF_PRUNED_BEFORE = """
     DELETE FROM readings AS r WHERE position >= ? AND message < (
         SELECT pruned_below FROM streams WHERE node_id = r.node_id AND stream = r.stream
     )
 """
+_UnfrozenReading = make_dataclass("Reading", [each.name for each in fields(Reading)], slots=True)
+"""Filling a frozen dataclass takes five times as long, so a reading is frozen once it is full."""
 
 
 class ReadingRow(NamedTuple):
@@ -146,23 +149,27 @@ def _query_span(
 
 
 def select(db: Database, condition: str, *parameters: object) -> list[Reading]:
-    codecs, selection = Codecs(db), f"SELECT * FROM readings WHERE {condition}"
-    return [_decode(codecs, row) for row in db.rows(_SELECT.format(selection), *parameters)]
-
-
-def _decode(codecs: Codecs, row: Row) -> Reading:
-    position, name, node_id, stream, message, received, age_ms, content, payload = row[:9]
-    earliest, *meaning = row[9:]
-    values: Values = {}
-    units: dict[str, str] = {}
-    events: tuple[str, ...] = ()
-    problem = None
-    try:
-        codec = codecs.get(*meaning)
-        values, units = codec.decode(content, payload)
-        events = codec.events_in(content, values)
-    except FormatError as error:
-        problem = str(error)
-    origin = f"{stream.hex()}-{message}", position, name, node_id, stream.hex(), message
-    times = received - age_ms / 1000, received
-    return Reading(*origin, *times, content, payload, values, units, problem, earliest, events)
+    """Oldest first. Every reading that is published comes through this loop."""
+    selection = f"SELECT {_COLUMNS}, earliest FROM readings WHERE {condition}"
+    rows = db.rows(_SELECT.format(selection), *parameters)
+    rows.sort(key=itemgetter(0))
+    codec_of, found = cache(Codecs(db).get), []
+    for (
+        position, name, node_id, stream, message, received, age_ms, content, payload, earliest,
+        description, schema_id,
+    ) in rows:  # fmt: skip
+        try:
+            codec = codec_of(description, schema_id)
+            values, units = codec.decode(content, payload)
+            events, problem = codec.events_in(content, values), None
+        except FormatError as error:
+            values, units, events, problem = {}, {}, (), str(error)
+        stream = stream.hex()
+        reading = _UnfrozenReading(
+            f"{stream}-{message}", position, name, node_id, stream, message,
+            received - age_ms / 1000, received, content, payload, values, units, problem, earliest,
+            events,
+        )  # fmt: skip
+        reading.__class__ = Reading
+        found.append(reading)
+    return found

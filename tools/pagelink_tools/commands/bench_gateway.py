@@ -18,7 +18,7 @@ from pagelink_tools.paths import cache_dir
 @click.option("--seconds", type=click.FloatRange(1, 60), default=10, show_default=True)
 @click.option("--db", metavar="URL", help="An empty PostgreSQL database, which is left filled.")
 @key_file_option
-@click.option("--mqtt", metavar="URL", help="Publish each reading too, under pagelink-bench/.")
+@click.option("--mqtt", metavar="URL", help="Measure again, publishing under pagelink-bench/.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 def command(
     nodes: int,
@@ -36,7 +36,8 @@ def command(
     if as_json:
         click.echo(json.dumps(figures, indent=2))
         return
+    width = max(map(len, figures)) + 3
     for name, value in figures.items():
         if isinstance(value, dict):
             value = ", ".join(f"{statistic} {figure}" for statistic, figure in value.items())
-        click.echo(f"{name.replace('_', ' '):<28}{value}")
+        click.echo(f"{name.replace('_', ' '):<{width}}{value}")

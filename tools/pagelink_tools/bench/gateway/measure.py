@@ -8,23 +8,29 @@ import statistics
 import time
 from collections.abc import Sequence
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from pagelink_gateway.errors import UserError
 from pagelink_gateway.location import Location
 from pagelink_gateway.model import NewNode, StatusQuery
 from pagelink_gateway.operator.local import LocalOperator
+from pagelink_gateway.store import outboxes
 from pagelink_gateway.store.opening import open_database
 from pagelink_protocol.identity import Identity
 from pagelink_protocol.keys import RootKey
 from pagelink_tools.bench.gateway.fleet import Fleet
 from pagelink_tools.bench.gateway.load import Load
+from pagelink_tools.bench.gateway.retained import clear_retained
 from pagelink_tools.gateway_process import GatewayProcess
 
 _WARM_UP_S = 2.0
 _LONE_S = 1.0
 _WINDOW = 1000
 _STALL_LIMIT_S = 60.0
+_QUIET_S = 0.25
+_PREFIX = "pagelink-bench"
 
 
 async def enrol(location: Location, count: int, prefix: str = "bench") -> list[Identity]:
@@ -37,42 +43,65 @@ async def enrol(location: Location, count: int, prefix: str = "bench") -> list[I
 
 async def measure(
     location: Location, nodes: int, seconds: float, mqtt: str | None
-) -> dict[str, object]:
+) -> dict[str, Any]:
+    """With a broker, the gateway is measured without it first."""
     if await _unpublished_and_nodes(location) != (0, 0):
         raise UserError(f"{location} has nodes in it. The benchmark needs an empty database.")
     identities = await enrol(location, nodes)
+    store = "postgresql" if location.postgresql_url else "sqlite"
+    heading = {"nodes": nodes, "store": store, "mqtt": mqtt is not None}
+    without = await _measure_process(location, identities, seconds, None)
+    if mqtt is None:
+        return heading | without
+    if not location.postgresql_url:
+        # SQLite's work counts as the gateway's, and is less in a store that has just begun.
+        location = replace(location, data_dir=Path(location.data_dir, "with-mqtt"))
+        identities = await enrol(location, nodes)
+    figures = heading | await _measure_process(location, identities, seconds, mqtt)
+    await clear_retained(location, mqtt, _PREFIX)
+    for rate in ("frames_per_cpu_second", "frames_per_second"):
+        figures[f"{rate}_without_mqtt"] = without[rate]
+        figures[f"{rate}_ratio"] = round(figures[rate] / without[rate], 2)
+    return figures
+
+
+async def _measure_process(
+    location: Location, identities: Sequence[Identity], seconds: float, mqtt: str | None
+) -> dict[str, Any]:
     # The secrets in these go through the environment, which other users cannot read.
-    settings = {"DB": location.db, "MQTT_URL": mqtt, "MQTT_HOME_ASSISTANT": "false"}
-    settings["MQTT_PREFIX"] = "pagelink-bench"
+    settings = {"DB": location.db, "MQTT_URL": mqtt, "MQTT_PREFIX": _PREFIX}
     settings["KEY_FILE"] = str(location.key_file or "")
+    # A Home Assistant on this broker must not be told of a thousand devices.
+    settings["MQTT_DISCOVERY_PREFIX"] = f"{_PREFIX}/_discovery"
     gateway = GatewayProcess(["udp://127.0.0.1:0"], Path(location.data_dir), settings)
+    stored_before = _stored(location)
     try:
         await gateway.start()
         port = int(re.findall(r"listening on udp://127.0.0.1:(\d+)", gateway.logged())[0])
         with closing(Fleet(identities, [("127.0.0.1", port)])) as fleet:
             _connect(fleet)
             load = Load(fleet)
-            figures = await _run(load, gateway, location, seconds)
+            figures = await _run(load, gateway, location, seconds, publishes=mqtt is not None)
     finally:
         await gateway.stop()
-    with closing(open_database(location)) as db, db.reading():
-        stored = db.value("SELECT COUNT(*) FROM readings")
-    if stored != load.acknowledged:
+    if (stored := _stored(location) - stored_before) != load.acknowledged:
         raise UserError(f"{load.acknowledged} readings were acknowledged, but {stored} stored.")
-    store = "postgresql" if location.postgresql_url else "sqlite"
-    return {"nodes": nodes, "store": store, "mqtt": mqtt is not None, **figures}
+    return figures
 
 
 async def _run(
-    load: Load, gateway: GatewayProcess, location: Location, seconds: float
-) -> dict[str, object]:
-    load.run(_WARM_UP_S, _WINDOW)
+    load: Load, gateway: GatewayProcess, location: Location, seconds: float, *, publishes: bool
+) -> dict[str, Any]:
+    load.run(min(_WARM_UP_S, seconds), _WINDOW)
     await _await_publishing(location)
+    await _await_quiet(gateway)
 
     cpu_s, began = _cpu_seconds(gateway.pid), time.monotonic()
     latencies = load.run(seconds, _WINDOW)
-    await _await_publishing(location)
-    cpu_s, wall_s = _cpu_seconds(gateway.pid) - cpu_s, time.monotonic() - began
+    load_ended = time.monotonic()
+    behind = await _await_publishing(location) if publishes else 0
+    cpu_s, ended = _cpu_seconds(gateway.pid) - cpu_s, time.monotonic()
+    backlog = {"unpublished_when_load_ended": behind, "catch_up_s": round(ended - load_ended, 2)}
 
     count, alone = len(latencies), load.run(_LONE_S, 1)
     status = Path(f"/proc/{gateway.pid}/status").read_text()
@@ -80,10 +109,11 @@ async def _run(
         "readings": count,
         "cpu_seconds": round(cpu_s, 2),
         "frames_per_cpu_second": round(count / cpu_s),
-        "frames_per_second": round(count / wall_s),
+        "frames_per_second": round(count / (ended - began)),
         "ack_latency_ms": _percentiles_ms(alone),
         "ack_latency_under_load_ms": _percentiles_ms(latencies),
         "peak_memory_mb": round(int(re.findall(r"VmHWM:\s*(\d+)", status)[0]) * 1024 / 1e6),
+        **(backlog if publishes else {}),
     }
 
 
@@ -100,15 +130,39 @@ async def _unpublished_and_nodes(location: Location) -> tuple[int, int]:
     return sum(overview.unpublished.values()), sum(overview.states.values())
 
 
-async def _await_publishing(location: Location) -> None:
-    """What it costs to publish a reading counts too, however late that happens."""
-    least, deadline = float("inf"), 0.0
-    while waiting := (await _unpublished_and_nodes(location))[0]:
-        if waiting < least:
-            least, deadline = waiting, time.monotonic() + _STALL_LIMIT_S / 4
-        if time.monotonic() > deadline:
-            raise UserError("The gateway publishes nothing. Is the broker running?")
-        await asyncio.sleep(0.2)
+def _stored(location: Location) -> int:
+    with closing(open_database(location)) as db, db.reading():
+        return int(db.value("SELECT COUNT(*) FROM readings"))
+
+
+async def _await_publishing(location: Location) -> int:
+    """What it costs to publish a reading counts too, however late. Returns how many waited."""
+    with closing(open_database(location)) as db:
+
+        def unpublished() -> int:
+            with db.reading():
+                return sum(outboxes.backlogs(db).values())
+
+        at_first = waiting = unpublished()
+        least, deadline = float("inf"), 0.0
+        while waiting:
+            if waiting < least:
+                least, deadline = waiting, time.monotonic() + _STALL_LIMIT_S / 4
+            if time.monotonic() > deadline:
+                raise UserError("The gateway publishes nothing. Is the broker running?")
+            await asyncio.sleep(0.1)
+            waiting = unpublished()
+    return at_first
+
+
+async def _await_quiet(gateway: GatewayProcess) -> None:
+    """A gateway that starts announces its nodes, and looks through what was stored before."""
+    deadline = time.monotonic() + _STALL_LIMIT_S
+    while time.monotonic() < deadline:
+        before = _cpu_seconds(gateway.pid)
+        await asyncio.sleep(_QUIET_S)
+        if _cpu_seconds(gateway.pid) - before < _QUIET_S / 10:
+            return
 
 
 def _cpu_seconds(pid: int) -> float:
