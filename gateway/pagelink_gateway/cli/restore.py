@@ -11,7 +11,6 @@ from ..location import Location
 from ..model import ReadingQuery, StatusQuery
 from ..operator.local import LocalOperator
 from ..store.backup_keys import check_key_files
-from ..store.ciphers import cipher_of
 from .options import PATH, Target, with_target
 
 
@@ -30,7 +29,7 @@ def command(
     Later keys, revocations and command tokens are kept.
     """
     location = target.location
-    check_key_files(file, cipher_of(location.key_file), cipher_of(backup_key_file))
+    check_key_files(location, file, backup_key_file)
     asyncio.run(_restore(location, file, exact, discard, backup_key_file))
 
 

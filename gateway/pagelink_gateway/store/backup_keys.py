@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..errors import UserError
-from .ciphers import Cipher, convert_key
+from ..location import Location
+from .ciphers import Cipher, cipher_of, convert_key
 from .database import Bookkeeping, Database, Row
-from .opening import key_state
+from .opening import key_state, look_at_keys
 
 
 class Conversion(NamedTuple):
@@ -30,32 +31,44 @@ def conversion_for(
     """The store keeps its key file, or its lack of one, unless it has had no keys yet."""
     if key_state(db).is_undecided:
         books.key_file_id = source.key_file_id
-    is_alike = source.key_file_id == books.key_file_id
-    if backup_cipher.id or not is_alike:
-        _check_opens(path, source.key_file_id, backup_cipher)
-    return None if is_alike else Conversion(backup_cipher, db.key_cipher())
+    _check(path, source.key_file_id, backup_cipher, books.key_file_id, db.cipher)
+    if source.key_file_id == books.key_file_id:
+        return None
+    return Conversion(backup_cipher, db.cipher)
 
 
-def check_key_files(path: Path, store_cipher: Cipher, backup_cipher: Cipher) -> None:
-    """Before the store is opened, which would put a new one under a key file given by mistake."""
-    if not (store_cipher.id or backup_cipher.id):
+def check_key_files(location: Location, path: Path, backup_key_file: Path | None) -> None:
+    """What a restore checks, but before a store is made under a wrong file, or a copy is saved."""
+    cipher, backup_cipher = cipher_of(location.key_file), cipher_of(backup_key_file)
+    if (backup_id := _key_file_id_of(path)) is None:
         return
+    state = look_at_keys(location)
+    store_id = (cipher.id or backup_id) if state.is_undecided else state.key_file_id
+    if cipher.id:
+        cipher.check_suits(store_id)
+    _check(path, backup_id, backup_cipher, store_id, cipher)
+
+
+def _key_file_id_of(path: Path) -> str | None:
+    """None if only the restore itself can tell, or explain what is wrong with the file."""
     if not os.path.isfile(path) or os.path.exists(f"{path}-wal"):
-        return
-    # A restore explains a file that is no backup, and one of an older format has no key file.
+        return None
     uri = f"{path.absolute().as_uri()}?immutable=1"
     with suppress(sqlite3.Error), closing(sqlite3.connect(uri, uri=True)) as backup:
-        for (key_file_id,) in backup.execute("SELECT key_file_id FROM store"):
-            if backup_cipher.id or key_file_id not in ("", store_cipher.id):
-                _check_opens(path, key_file_id, backup_cipher)
+        backup.row_factory = sqlite3.Row
+        for books in backup.execute("SELECT * FROM store"):
+            return str(dict(books).get("key_file_id", ""))
+    return None
 
 
-def _check_opens(path: Path, key_file_id: str, given: Cipher) -> None:
-    if not key_file_id and given.id:
+def _check(path: Path, backup_id: str, given: Cipher, store_id: str, store_cipher: Cipher) -> None:
+    if given.id and not backup_id:
         raise UserError(f"The keys in {path} are not encrypted, so give no --backup-key-file.")
-    if key_file_id != given.id:
+    if backup_id != given.id and (given.id or backup_id != store_id):
         other = f", not {given.id}" if given.id else ", which is not the store's"
         raise UserError(
-            f"The keys in {path} are encrypted under the key file with id {key_file_id}{other}. "
+            f"The keys in {path} are encrypted under the key file with id {backup_id}{other}. "
             "Name that file with --backup-key-file. The store was not changed."
         )
+    if backup_id != store_id:
+        store_cipher.check_suits(store_id)
