@@ -14,6 +14,7 @@ import pytest
 
 from pagelink_gateway.config.loading import SETTINGS, variable_name
 from pagelink_gateway.formats.keys import parse_identity
+from support.manual import code_in, page_text
 from support.nodes import LiveNode
 from support.processes import ROOT, eventually, free_port
 
@@ -174,6 +175,21 @@ def test_the_image_stores_a_reading(buildah, source, tmp_path):
         gateway.wait(60)
 
 
+def compose_services(*options):
+    program = shutil.which("docker-compose", path=Path(sys.executable).parent)
+    compose = [program] if program else ["docker", "compose"]
+    return json.loads(run(*compose, *options, "config", "--format", "json", cwd=ROOT))["services"]
+
+
+def test_the_manuals_override_gives_the_gateway_its_key_file(tmp_path):
+    (tmp_path / "override.yml").write_text(*code_in(page_text("container.md"), "yaml"))
+    files = "-f", "docker-compose.yml", "-f", tmp_path / "override.yml"
+    gateway = compose_services(*files)["gateway"]
+    (secret,) = gateway["secrets"]
+    mounted = Path("/run/secrets", secret.get("target", secret["source"]))
+    assert gateway["environment"][variable_name(("key_file",))] == str(mounted)
+
+
 @pytest.mark.parametrize(
     ("profile", "extra"),
     [
@@ -183,10 +199,7 @@ def test_the_image_stores_a_reading(buildah, source, tmp_path):
     ],
 )
 def test_the_compose_file_is_valid(profile, extra):
-    program = shutil.which("docker-compose", path=Path(sys.executable).parent)
-    compose = [program] if program else ["docker", "compose"]
-    text = run(*compose, "--profile", profile, "config", "--format", "json", cwd=ROOT)
-    services = json.loads(text)["services"]
+    services = compose_services("--profile", profile)
     assert services.keys() == {"gateway", "mosquitto", *extra}
     stages = re.findall(
         r"^FROM .* AS (\w+)", (ROOT / "gateway/Dockerfile").read_text(), re.MULTILINE

@@ -10,7 +10,7 @@ import pytest
 from pagelink_gateway.location import Location
 from support.manual import code_in, left_running, localised, page_text, run_in_shell
 from support.nodes import LiveNode, add_node
-from support.processes import eventually, free_port
+from support.processes import eventually, free_port, pagelink
 
 PAGE = page_text("systemd.md")
 PROGRAM = {"/opt/pagelink/bin": Path(sys.executable).parent}
@@ -74,3 +74,28 @@ def test_its_command_line_stores_and_publishes_a_reading(broker, tmp_path):
         published = eventually(lambda: listener.json_on("pagelink/shed/reading"))
         assert published[0]["values"] == {"temperature": 21.5}
         assert "shed" in run_in_shell(status, tmp_path)
+
+
+def test_the_key_file_as_a_credential(tmp_path):
+    ((unit,), (drop_in,)) = code_in(PAGE, "ini"), code_in(PAGE, "systemd")
+    assert complaints(PAGE.replace(unit, unit + drop_in), tmp_path) == []
+    stand_ins = {
+        "/etc/pagelink": tmp_path,
+        "/var/lib/pagelink": tmp_path / "state",
+        "/dev/ttyACM0": "udp://127.0.0.1:0",
+        'url = "mqtt://localhost"': "",
+        "sudo -u pagelink ": "",
+        "%d": tmp_path / "credentials",
+    }
+    page = localised(PAGE, PROGRAM | stand_ins)
+    (tmp_path / "pagelink.toml").write_text(*code_in(page, "toml"))
+    (tmp_path / "keys").mkdir()
+    add_node(Location(tmp_path / "state"), "shed")
+    run_in_shell(*(line for line in page.splitlines() if "key-file encrypt" in line), tmp_path)
+    service = dict(line.split("=", 1) for line in code_in(page, "systemd")[0].splitlines()[1:])
+    name, source = service["LoadCredential"].split(":")
+    # What systemd does with a credential.
+    subprocess.run(["install", "-D", "-m", "440", source, tmp_path / "credentials" / name])
+    command = f"env {service['Environment']} {unit_in(page)['Service']['ExecStart']}"
+    with left_running(command, tmp_path, "gateway ready"):
+        pagelink("key-file", "check", "--config", tmp_path / "pagelink.toml", "--key-file", source)

@@ -41,13 +41,17 @@ def encrypt(target: Target, file: Path | None) -> None:
         raise click.UsageError("Give FILE, the key file to make.")
     path = Path(os.path.expanduser(named))
     existing = _existing(path)
-    present_id = look_at_keys(location).key_file_id
+    present_id, has_keys, _ = look_at_keys(location)
     if present_id and not (existing and existing.id == present_id):
         raise UserError(
             f"The store's node keys are encrypted already, under the key file with id {present_id}."
             f" {path} is not that file. `pagelink key-file change` replaces it."
         )
     _move_to(location, PLAIN, path, existing)
+    if has_keys:
+        click.echo("Backups from before still hold the keys unencrypted. Make a new one.")
+    else:
+        click.echo("The store has no nodes yet. If it should, is --data-dir right?")
 
 
 @command.command()
@@ -119,13 +123,12 @@ def _move_to(location: Location, old: Cipher, path: Path, existing: KeyFile | No
     with closing(open_database(replace(location, key_file=None))) as db:
         encryption.convert(db, old, FileCipher(file))
         click.echo(f"The node keys in {location} are encrypted under it.")
-        click.echo("Name it in the setting key_file, and restart each gateway.")
+        click.echo("Erasing their earlier form. A running gateway waits for that.")
         try:
             encryption.erase_traces(db)
         except StoreError as error:
             raise UserError(f"{error} {encryption.TRACES_REMAIN}") from None
-    if not old.id:
-        click.echo("Backups from before still hold the keys unencrypted. Make a new one.")
+    click.echo("Done. Name the file in the setting key_file, and restart each gateway.")
     _warn_of_data_dir(location, path)
 
 

@@ -24,6 +24,10 @@ class KeyState(NamedTuple):
         """Such a store takes on the first key file that it is opened with, or restored under."""
         return not (self.key_file_id or self.has_keys)
 
+    def check_takes(self, cipher: Cipher) -> None:
+        if not self.is_undecided:
+            cipher.check_suits(self.key_file_id)
+
 
 def open_database(location: Location, *, durable: bool = True) -> Database:
     """Creates or migrates the store as needed. `durable=False` is for simulations.
@@ -34,14 +38,10 @@ def open_database(location: Location, *, durable: bool = True) -> Database:
     cipher = cipher_of(location.key_file)
     db = _connect(location, durable)
     try:
-        is_undecided = bool(cipher.id) and _check(db, cipher).is_undecided
-        migrate(db)
-        db.cipher = cipher
-        if is_undecided:
-            with db.writing() as books:
-                if key_state(db).is_undecided:
-                    books.key_file_id = cipher.id
-                cipher.check_suits(books.key_file_id)
+        if cipher.id:
+            _migrate_under(db, cipher)
+        else:
+            migrate(db)
     except BaseException:
         db.close()
         raise
@@ -59,8 +59,7 @@ def look_at_keys(location: Location) -> KeyState:
 def check_opens_keys(location: Location) -> KeyState:
     """For whoever needs the keys, before it changes anything."""
     cipher, state = cipher_of(location.key_file), look_at_keys(location)
-    if not state.is_undecided:
-        cipher.check_suits(state.key_file_id)
+    state.check_takes(cipher)
     return state
 
 
@@ -75,12 +74,16 @@ def key_state(db: Database) -> KeyState:
     return KeyState(key_file_id, has_keys, bool(holds_traces))
 
 
-def _check(db: Database, cipher: Cipher) -> KeyState:
+def _migrate_under(db: Database, cipher: Cipher) -> None:
     with db.transaction(write=False):
         state = key_state(db)
-    if not state.is_undecided:
-        cipher.check_suits(state.key_file_id)
-    return state
+    state.check_takes(cipher)
+    migrate(db)
+    if state.is_undecided:
+        with db.writing() as books:
+            key_state(db).check_takes(cipher)
+            books.key_file_id = cipher.id
+    db.cipher = cipher
 
 
 def _connect(location: Location, durable: bool) -> Database:
