@@ -13,8 +13,9 @@ from pathlib import Path
 import click
 import pytest
 
-from pagelink_gateway import Gateway, Location, NewKey, UserError
+from pagelink_gateway import Gateway, LocalOperator, Location, NewKey, UserError
 from pagelink_gateway.formats.key_file import make_key_file
+from pagelink_gateway.http.backups import Backups
 from pagelink_gateway.store import encryption
 from pagelink_gateway.store import sqlite as sqlite_store
 from pagelink_gateway.store.opening import open_database
@@ -122,6 +123,25 @@ def test_no_secret_is_left_and_nodes_of_every_kind_go_on(desk, location, file, o
     fleet.deliver()
 
 
+def test_a_downloads_draft_is_as_encrypted_as_the_store(location, file, monkeypatch):
+    def search_before_the_journal_goes(db, sql, *parameters):
+        if sql == "PRAGMA journal_mode = DELETE":
+            drafts = Location(Path(location.data_dir) / "backup-drafts")
+            found.append(found_in(stolen(drafts), keys))
+        return rows(db, sql, *parameters)
+
+    async def download():
+        async with await LocalOperator.open(location) as operator, Backups(operator).opened():
+            pass
+
+    keys, found, rows = {add_node(location, "shed").key}, [], sqlite_store.Sqlite.rows
+    monkeypatch.setattr(sqlite_store.Sqlite, "rows", search_before_the_journal_goes)
+    asyncio.run(download())
+    encrypt(location, file)
+    asyncio.run(download())
+    assert found == [keys, set()]
+
+
 def test_keys_in_free_pages_are_erased(sqlite, file, tmp_path):
     pagelink("backup", tmp_path / "empty.db", at=sqlite)
     secrets = {identity.key for identity in asyncio.run(enrol(sqlite, 500))}
@@ -227,8 +247,10 @@ NEED_NONE = [
     ("status",),
     ("readings",),
     ("backup", "backup.db"),
+    ("token", "list"),
     ("node", "list"),
     ("node", "show", "shed"),
+    ("token", "add", "grafana", "--role", "read"),
     ("node", "remove", "shed"),
 ]
 

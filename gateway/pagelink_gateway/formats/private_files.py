@@ -5,7 +5,7 @@ import stat
 import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TextIO
 
@@ -59,6 +59,9 @@ def new_private_file(path: Path, *, overwrite: bool = False) -> Iterator[Path]:
             with draft.open("r+b") as file:
                 os.fsync(file.fileno())
             draft.replace(path)
+        # Some shared folders cannot be flushed, and a backup there is still worth having.
+        with suppress(OSError):
+            sync_folder(path.parent)
     except OSError as error:
         raise UserError(f"Cannot write {path}: {error.strerror}.") from None
 

@@ -20,11 +20,11 @@ def new_epoch() -> str:
 
 def migrate(db: Database) -> None:
     with db.transaction(write=False):
-        if _format(db) == len(MIGRATIONS):
+        if format_of(db) == len(MIGRATIONS):
             return
     with db.transaction(write=True):
         db.prepare_for_migration()
-        found = _format(db)
+        found = format_of(db)
         for script in MIGRATIONS[found:]:
             for statement in re.sub("--.*", "", script).split(";"):
                 if statement.strip():
@@ -34,7 +34,7 @@ def migrate(db: Database) -> None:
         db.run("UPDATE store SET format = ?", len(MIGRATIONS))
 
 
-def _format(db: Database) -> int:
+def format_of(db: Database) -> int:
     found: int = db.value("SELECT format FROM store") if "store" in db.tables() else 0
     if found > len(MIGRATIONS):
         raise UserError(

@@ -8,7 +8,7 @@ from ..errors import UserError
 from ..location import Location
 from .ciphers import Cipher, cipher_of
 from .database import Database
-from .migrating import migrate
+from .migrating import format_of, migrate
 from .sqlite import Sqlite
 
 
@@ -64,8 +64,8 @@ def check_opens_keys(location: Location) -> KeyState:
 
 
 def key_state(db: Database) -> KeyState:
-    """Of a store of any format."""
-    if "store" not in db.tables():
+    """Of a store of this format or an earlier one."""
+    if not format_of(db):
         return KeyState()
     has_keys = db.row("SELECT 1 FROM keys LIMIT 1") is not None
     if "key_file_id" not in db.columns("store"):
