@@ -144,7 +144,7 @@ def test_text_stays_text_and_fits_a_narrow_screen(sqlite, start_gateway, page, t
     expect(row.locator(".values li")).to_have_text(values)
     expect(row).to_contain_text(re.compile(r"\d+% of frames.*undecodable_payload 1"))
     expect(row.locator("th")).to_contain_text(HTML)
-    expect(page.locator("main")).to_contain_text(f"The link {missing} is down.")
+    expect(page.locator("main")).to_contain_text(f"The link serial://{missing} is down.")
     expect(page.locator("main")).to_contain_text("103 readings wait for")
     assert page.locator("main img, main b, main script").count() == 0
     for width in (1100, 800, 320):
@@ -175,7 +175,11 @@ def test_an_admin_looks_after_a_node_by_keyboard_on_a_narrow_screen(sqlite, star
         assert_fits_and_is_labelled(page)
 
     press_on(page, button(page, "Add a node"))
-    page.keyboard.type("old shed/\tby the gate\t \n")
+    page.keyboard.type("old shed/")
+    page.keyboard.press("Tab")
+    page.keyboard.type("by the gate")
+    press_on(page, dialog.get_by_role("checkbox"), "Space")
+    page.keyboard.press("Enter")
     expect(dialog.get_by_role("alert")).to_contain_text('holds "/"')
     press_on(page, dialog.get_by_label("Name", exact=True), "End")
     page.keyboard.press("Backspace")
