@@ -42,7 +42,7 @@ def test_ten_thousand_nodes(sqlite, start_gateway, page, tmp_path):
         node.report({0: 215})
     open_page(page, gateway.url)
     search, pages = page.get_by_role("searchbox"), page.get_by_role("navigation", name="Pages")
-    expect(page.locator(".tiles dd")).to_have_text(["10,000", "9,999", "1", "0", "9,999"])
+    expect(page.locator(".figures dd")).to_have_text(["10,000", "9,999", "1", "0", "9,999"])
     expect(names(page)).to_have_text(["Küche", *(f"meter-{n}" for n in range(1, 50))])
     expect(fleet_row(page, "Küche")).to_contain_text(re.compile("by the stove.*never heard"))
 

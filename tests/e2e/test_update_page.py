@@ -147,6 +147,9 @@ def test_refusals_and_a_revert_are_named_with_advice(sqlite, start_gateway, page
         expect(page.locator(".parts li")).to_contain_text("reverted (hung)It reverted, because")
     expect(page.locator("#updates h2")).to_have_text("2.0.0 for microbit halted")
     expect(page.locator("#updates .advice")).to_contain_text("Mend the program")
+    pagelink("node", "add", "barn", at=sqlite)
+    pagelink("update", "barn", "--release", good, "--no-wait", at=sqlite)
+    expect(page.locator(".parts li").first).to_have_text("barnwaitingIt has never been heard.")
     go_to(page, "Nodes")
     expect(page.locator("#fleet tbody tr").first).to_contain_text(
         re.compile(r"shed.*update failed.*to 2.0.0: reverted \(hung\)")

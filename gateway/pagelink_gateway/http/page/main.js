@@ -7,7 +7,7 @@ import {showFleet} from "./fleet/view.js";
 import {showGateway} from "./gateway/view.js";
 import {showNode} from "./node/view.js";
 import {place, setTitle} from "./router.js";
-import {resume} from "./sign-in.js";
+import {askIfSignedOut, resume} from "./sign-in.js";
 import {session, sessionChanges} from "./state/session.js";
 import {showUpdates} from "./updates/view.js";
 
@@ -38,6 +38,9 @@ function openView() {
   closeView = (section === "nodes" && subject ? showNode : VIEWS.get(section) ?? showNothing)(container, subject);
 }
 
-sessionChanges.subscribe(openView);
+sessionChanges.subscribe((reason) => {
+  openView(); // first, since an open dialog would keep the focus from the token's field
+  askIfSignedOut(reason);
+});
 addEventListener("hashchange", openView);
 resume();

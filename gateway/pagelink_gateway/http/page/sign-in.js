@@ -2,7 +2,7 @@
 import {get} from "./api.js";
 import {byId, setText} from "./elements.js";
 import {explained, Problem} from "./problem.js";
-import {REVOKED, session, sessionChanges, signIn, signOut, storedToken} from "./state/session.js";
+import {REVOKED, session, signIn, signOut, storedToken} from "./state/session.js";
 
 const RETRY_MS = 2_000, LONGEST_TOKEN = 4096;
 const input = /** @type {HTMLInputElement} */ (byId("token"));
@@ -61,8 +61,9 @@ byId("sign-in").addEventListener("submit", async (event) => {
   }
 });
 
-sessionChanges.subscribe((reason) => {
+/** @param {string} reason Why the user was signed out. */
+export function askIfSignedOut(reason) {
   input.value = "";
   byId("sign-in").hidden = byId("loading").hidden = true;
   if (!session.who) ask(reason);
-});
+}

@@ -35,7 +35,7 @@ function troubleView() {
 
 export function summary() {
   const figures = FIGURES.map(() => element("dd", "", "–")), notices = element("div", {className: "stack", hidden: true});
-  const tiles = element("dl", "tiles", ...FIGURES.map(([label], index) => element("div", "", element("dt", "", label), figures[index])));
+  const tiles = element("dl", "figures", ...FIGURES.map(([label], index) => element("div", "", element("dt", "", label), figures[index])));
   const showTroubles = keptList(notices, (/** @type {[string, string]} */ [key]) => key, troubleView);
   return {
     parts: [notices, tiles],

@@ -42,7 +42,10 @@ function found({matching, total}, search) {
 export function showFleet(container) {
   const query = queryInUrl(), figures = summary(), problem = problemLine();
   const order = sorting(query, (chosen) => ask({...chosen, page: 1}));
-  const pages = pager(PAGE_SIZE, (page) => ask({page}));
+  const pages = pager(PAGE_SIZE, (page) => {
+    ask({page});
+    search.scrollIntoView({block: "nearest"});
+  });
   const rows = element("tbody"), outcome = element("output", "empty", "Loading…");
   const showRows = keptList(rows, (/** @type {NodeStatus} */ node) => node.node_id, nodeRow);
   const actionsHeading = may("operate") ? [element("th", {scope: "col"}, element("span", "unseen", "Actions"))] : [];

@@ -1,11 +1,11 @@
 // One update and its nodes, as they get on.
-/** @import {NodeUpdate, Progress, Update} from "../types.js" */
+/** @import {NodeStatus, NodeUpdate, Progress, Update} from "../types.js" */
 import {change} from "../api.js";
 import {ask} from "../dialog.js";
 import {announce, button, element, keptList, phraseList, setAge, setText} from "../elements.js";
 import {nodeLink} from "../router.js";
 import {may} from "../state/session.js";
-import {fetched, grouped, hasFailed, isUnderWay, standing} from "../words.js";
+import {ago, fetched, grouped, hasFailed, isUnderWay, standing} from "../words.js";
 import {adviceOn} from "./advice.js";
 
 const TONES = new Map([["done", "good"], ["failed", "bad"], ["halted", "bad"]]);
@@ -13,8 +13,17 @@ const TONES = new Map([["done", "good"], ["failed", "bad"], ["halted", "bad"]]);
 /** @param {HTMLProgressElement} bar @param {Progress} progress */
 const fill = (bar, progress) => Object.assign(bar, {max: progress.bytes_total || 1, value: progress.bytes_done});
 
-/** @param {NodeUpdate} first */
-function partView(first) {
+/** @typedef {Map<string, NodeStatus>} Absent The nodes that are not online, by id. */
+
+/** @param {NodeUpdate} part @param {Absent} absent */
+function whyStill(part, absent) {
+  const node = absent.get(part.node_id);
+  if (!node || !isUnderWay(part)) return "";
+  return `It ${node.last_heard ? `was last heard ${ago(node.last_heard)}` : "has never been heard"}.`;
+}
+
+/** @param {NodeUpdate} first @param {Absent} absent */
+function partView(first, absent) {
   const name = element("a", {href: nodeLink(first.node_id)}), bar = element("progress");
   const state = element("span"), reason = element("span", "reason");
   return {
@@ -24,7 +33,7 @@ function partView(first) {
       Object.assign(fill(bar, part), {hidden: !isUnderWay(part), ariaLabel: part.node});
       state.className = hasFailed(part) ? "bad" : part.state === "done" ? "good" : "";
       setText(state, standing(part));
-      setText(reason, part.reason);
+      setText(reason, part.reason || whyStill(part, absent));
     },
   };
 }
@@ -44,8 +53,8 @@ function askToCancel(update, title, heading) {
   });
 }
 
-/** @param {Update} first */
-export function updateView(first) {
+/** @param {Update} first @param {Absent} absent */
+export function updateView(first, absent) {
   const title = `${first.version} for ${first.board}`;
   const state = element("span"), heading = element("h2", {tabIndex: -1, ariaLive: "polite"}, `${title} `, state);
   const cancel = Object.assign(button("Stop", () => askToCancel(first, title, heading), "small"), {ariaLabel: `Stop the update to ${title}`});
@@ -53,7 +62,7 @@ export function updateView(first) {
   const ending = element("span", "", " · ended ", ended), reason = element("p", "notice bad");
   const advice = element("ul", "plain stack advice"), parts = element("ul", "plain parts");
   const showAdvice = phraseList(advice, "notice");
-  const showParts = keptList(parts, (/** @type {NodeUpdate} */ part) => part.node_id, partView);
+  const showParts = keptList(parts, (/** @type {NodeUpdate} */ part) => part.node_id, (part) => partView(part, absent));
   return {
     root: element("article", "card", element("div", "title", heading, cancel), bar, element("p", "quiet", counts, ending), reason, advice, parts),
     show(/** @type {Update} */ update) {

@@ -1,5 +1,6 @@
 // Firmware updates. The gateway holds their state, so a reload loses none.
-/** @import {Update, View} from "../types.js" */
+/** @import {Fleet, Update, View} from "../types.js" */
+/** @import {Absent} from "./progress.js" */
 import {get} from "../api.js";
 import {element, keptList} from "../elements.js";
 import {problemLine} from "../problem-line.js";
@@ -24,16 +25,19 @@ async function loadUpdates(known, signal) {
 export function showUpdates(container) {
   /** @type {Update[]} */
   let shown = [];
+  /** @type {Absent} */
+  const absent = new Map();
+  const isAnyUnderWay = () => shown.some((update) => !update.ended);
   const list = element("div", {id: "updates", className: "view"}), problem = problemLine();
   const none = element("p", {className: "card empty", hidden: true}, "There has been no update yet.");
-  const showList = keptList(list, (/** @type {Update} */ update) => update.id, updateView);
+  const showList = keptList(list, (/** @type {Update} */ update) => update.id, (update) => updateView(update, absent));
   const form = may("admin") ? startForm() : null;
   setTitle("Firmware updates");
   container.append(element("h1", "", "Firmware updates"), problem.root, ...(form ? [form.root] : []), none, list);
   const following = follow({
     load: (signal) => loadUpdates(shown, signal),
     // The time left changes even while no byte does.
-    concerns: (push) => push.updates || shown.some((update) => !update.ended),
+    concerns: (push) => push.updates || isAnyUnderWay(),
     fail: problem.show,
     show(updates) {
       problem.show("");
@@ -42,8 +46,21 @@ export function showUpdates(container) {
       showList(updates);
     },
   });
+  const followingAbsent = follow({
+    // Sorting by state puts the absent nodes first.
+    load: (signal) => get("fleet", {query: {sort: "state", limit: isAnyUnderWay() ? SHOWN_NODES : 0}, signal}),
+    concerns: isAnyUnderWay,
+    restMs: 3_000,
+    fail: () => absent.clear(),
+    show(/** @type {Fleet} */ {nodes}) {
+      absent.clear();
+      for (const node of nodes) if (node.state !== "online") absent.set(node.node_id, node);
+      showList(shown);
+    },
+  });
   return () => {
     following.stop();
+    followingAbsent.stop();
     form?.close();
   };
 }
