@@ -1,5 +1,6 @@
 from .access import AuditEntry, AuditQuery, Token
 from .errors import NotFound, StoreError, UpdateRefused, UserError
+from .history import History, HistoryQuery
 from .location import Location
 from .model import (
     Command,
@@ -26,6 +27,8 @@ __all__ = [
     "Command",
     "FirmwareLabel",
     "Gateway",
+    "History",
+    "HistoryQuery",
     "ImageFile",
     "LocalOperator",
     "Location",

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from .formats.times_and_ids import NodeId, Time
+from .history import StoreSize
 from .model import GatewayStatus, LinkDrops, NodeState, NodeStatus
 
 MAX_PAGE = 500
@@ -57,6 +58,7 @@ class FleetPage:
     drops: tuple[LinkDrops, ...]
     gateways: tuple[GatewayStatus, ...]
     unpublished: dict[str, int]
+    store: StoreSize
 
 
 @dataclass(frozen=True, slots=True)

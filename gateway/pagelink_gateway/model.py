@@ -8,6 +8,7 @@ from pagelink_protocol.channels import Channel
 from pagelink_protocol.messages import Status
 
 from .formats.times_and_ids import Hex, NodeId, Secret, Time, format_node_id, format_time
+from .history import StoreSize
 
 Values = dict[str, Any]
 """Names to numbers, booleans, text, and None for the unknown value. A choice or an event is the
@@ -430,6 +431,8 @@ class Overview:
     """For each outbox, the readings that wait in it."""
     key_file_id: str = ""
     """That of the file under which the node keys are encrypted. It is empty if they are not."""
+    store: StoreSize | None = None
+    """None from a remote gateway that does not measure it."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -54,6 +54,7 @@ main = LazyGroup(
         "flash": f"{_TOOLS}.flash",
         "gateway": f"{_GATEWAY}.gateway",
         "key-file": f"{_GATEWAY}.key_file",
+        "history": f"{_GATEWAY}.history",
         "leakage": f"{_TOOLS}.leakage",
         "library": f"{_TOOLS}.library",
         "node": f"{_GATEWAY}.node",
@@ -72,8 +73,12 @@ main = LazyGroup(
 main.add_command(
     LazyGroup(
         "bench",
-        {"crypto": f"{_TOOLS}.bench_crypto", "gateway": f"{_TOOLS}.bench_gateway"},
-        "Measure the cipher core or the gateway.",
+        {
+            "crypto": f"{_TOOLS}.bench_crypto",
+            "gateway": f"{_TOOLS}.bench_gateway",
+            "history": f"{_TOOLS}.bench_history",
+        },
+        "Measure the cipher core, the gateway or its plots.",
     )
 )
 click.version_option(package_name="pagelink")(main)

@@ -1,7 +1,6 @@
 """`pagelink readings`"""
 
 import asyncio
-import io
 import json
 import sys
 from collections.abc import AsyncIterator
@@ -15,7 +14,7 @@ from ..model import Reading, ReadingQuery
 from ..operator.interface import Operator
 from ..store.readings import MAX_PER_QUERY
 from .options import with_operator
-from .text import local_time, print_table, spelled_values
+from .text import local_time, print_table, spelled_values, widen_output_for
 
 _TABLE_ROWS = 50
 _FOLLOW_S = 0.25
@@ -85,15 +84,9 @@ async def _selected(
 
 
 async def _widening_output(readings: AsyncIterator[Reading]) -> AsyncIterator[Reading]:
-    """CSV has no escapes, so its encoding must hold every letter. None of it is written yet."""
+    """None of the CSV is written yet."""
     async for reading in readings:
-        if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.encoding != "utf-8":
-            try:
-                repr((reading.node, reading.values, reading.units)).encode(sys.stdout.encoding)
-            except UnicodeEncodeError:
-                lacking = sys.stdout.encoding
-                click.echo(f"The CSV is in UTF-8, as {lacking} lacks some letters.", err=True)
-                sys.stdout.reconfigure(encoding="utf-8")
+        widen_output_for(reading.node, reading.values, reading.units)
         yield reading
 
 

@@ -4,11 +4,14 @@ import asyncio
 import os
 
 import click
+from rich import filesize
 
 from ..fleet import Concern
 from ..formats.names import printable
 from ..formats.times_and_ids import format_node_id
+from ..history import StoreSize
 from ..model import NodeStatus, Overview, StatusQuery
+from ..store.history import MAX_DECODED
 from .firmware_text import grouped, listed, reset_cause, standing, update_to_mention
 from .options import Target, json_option, print_json, with_target
 from .text import ago, print_table, print_table_with_notes
@@ -31,6 +34,8 @@ def command(target: Target, name: str | None, as_json: bool) -> None:
         print_json(overview)
         return
     _print_gateways(overview)
+    if overview.store is not None:
+        _print_store(overview.store)
     click.echo()
     if overview.nodes:
         header = ("NODE", "STATE", "LAST HEARD", "LINK", "READINGS", "LOST", "QUALITY")
@@ -88,6 +93,16 @@ def _print_gateways(overview: Overview) -> None:
     for outbox, count in overview.unpublished.items():
         if count:
             click.echo(printable(f"Readings that wait for {outbox}: {count:,}"))
+
+
+def _print_store(store: StoreSize) -> None:
+    growth = "its growth is not known yet"
+    if (daily := store.bytes_per_day) is not None:
+        growth = f"it {'shrinks' if daily < 0 else 'grows'} by {filesize.decimal(abs(daily))} a day"
+    held = f"{store.readings:,} reading{'s' * (store.readings != 1)}"
+    click.echo(f"The store takes {filesize.decimal(store.bytes)} and holds {held}; {growth}.")
+    if store.unsummarised > MAX_DECODED:
+        click.echo(f"Readings that wait to be summarised: up to {store.unsummarised:,}")
 
 
 def _print_updates(overview: Overview) -> None:

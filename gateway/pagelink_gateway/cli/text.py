@@ -1,5 +1,6 @@
 """Showing things in a terminal. Whatever came from a node is made printable first."""
 
+import io
 import json
 import sys
 from collections.abc import Iterable, Sequence
@@ -38,6 +39,17 @@ def _as_shown(text: str) -> str:
     """A letter that the terminal lacks is spelled out, and then takes more room."""
     encoding = sys.stdout.encoding or "utf-8"
     return printable(text).encode(encoding, "backslashreplace").decode(encoding)
+
+
+def widen_output_for(*texts: object) -> None:
+    """CSV has no escapes, so its encoding must hold every letter."""
+    if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.encoding != "utf-8":
+        try:
+            repr(texts).encode(sys.stdout.encoding)
+        except UnicodeEncodeError:
+            lacking = sys.stdout.encoding
+            click.echo(f"The CSV is in UTF-8, as {lacking} lacks some letters.", err=True)
+            sys.stdout.reconfigure(encoding="utf-8")
 
 
 def local_time(seconds: float) -> str:

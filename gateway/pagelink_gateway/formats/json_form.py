@@ -10,6 +10,7 @@ from pydantic import ConfigDict, TypeAdapter, ValidationError
 
 from ..errors import UserError
 from ..fleet import FleetPage
+from ..history import History
 from ..model import ImageFile, Overview, Schema, Update, Values
 from ..operator.interface import COMMAND_LIFETIME_S
 from .names import printable
@@ -75,12 +76,13 @@ def to_json(value: object) -> Any:
 
 def json_pieces(value: object) -> Iterator[str]:
     """The JSON text, made one node or reading at a time so that other work can go on between."""
-    if isinstance(value, Overview | Update | FleetPage):
+    if isinstance(value, Overview | Update | FleetPage | History):
         whole: Any = value
-        rest = to_json(replace(whole, nodes=()))
-        del rest["nodes"]
-        yield '{"nodes": '
-        yield from json_pieces(value.nodes)
+        many = "series" if isinstance(value, History) else "nodes"
+        rest = to_json(replace(whole, **{many: ()}))
+        del rest[many]
+        yield f'{{"{many}": '
+        yield from json_pieces(getattr(value, many))
         yield ", " + json.dumps(rest).removeprefix("{")
     elif isinstance(value, list | tuple):
         yield "["

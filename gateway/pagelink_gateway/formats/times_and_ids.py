@@ -12,7 +12,7 @@ from ..errors import UserError
 from .keys import parse_key, parse_node_id
 from .names import quoted
 
-_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
+_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800, "y": 365 * 86_400}
 # In a URL's query, a plus that is not encoded arrives as a space.
 _OFFSET_AFTER_SPACE = re.compile(r"(.*\d[T ]\d[\d:.,]*) +([+-]?)(\d\d(?::?\d\d)?)")
 _MILLISECONDS = [f".{count:03}Z" for count in range(1000)]
@@ -38,8 +38,8 @@ def format_node_id(node_id: int) -> str:
 
 
 def parse_duration(text: str) -> float:
-    """Seconds, from "90", "15m", "2h", "7d" or "1w"."""
-    match = re.fullmatch(r"([0-9]{1,9}(?:\.[0-9]{1,9})?) ?([smhdw]?)", text.strip().lower())
+    """Seconds, from "90", "15m", "2h", "7d", "1w" or "1y"."""
+    match = re.fullmatch(r"([0-9]{1,9}(?:\.[0-9]{1,9})?) ?([smhdwy]?)", text.strip().lower())
     if match is None:
         raise UserError(f"{quoted(text)} is not a length of time such as 30s, 15m, 2h or 7d.")
     return float(match[1]) * _SECONDS[match[2] or "s"]

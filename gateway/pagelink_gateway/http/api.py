@@ -16,6 +16,7 @@ FEATURES = [
     "updates",
     "access",
     "notes",
+    "history",
 ]
 """What a remote command asks about, so that it can tell an older gateway from a mistake."""
 

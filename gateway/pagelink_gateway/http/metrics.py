@@ -131,3 +131,9 @@ def _of_the_store(overview: Overview) -> Iterator[Metric]:
     yield _labelled(
         GaugeMetricFamily, "unpublished_readings", "Readings waiting", "outbox", backlog
     )
+    if (store := overview.store) is not None:
+        yield _gauge("store_bytes", "The size of the store", store.bytes)
+        yield _gauge("store_readings", "Readings that the store holds", store.readings)
+        yield _gauge("unsummarised_readings", "Readings not yet summarised", store.unsummarised)
+        if store.bytes_per_day is not None:
+            yield _gauge("store_growth_bytes_per_day", "Over the last week", store.bytes_per_day)

@@ -24,6 +24,7 @@ from .callers import Callers
 from .connections import Connections
 from .fleet_routes import FleetRoutes
 from .guard import Guard, add_headers
+from .history_routes import HistoryRoutes
 from .key_routes import KeyRoutes
 from .metrics import Metrics
 from .node_routes import NodeRoutes
@@ -75,6 +76,7 @@ async def serve_http(
         *UpdateRoutes(gateway.operator, bodies).routes(),
         *BackupRoutes(gateway.operator, bodies, backups).routes(),
         *AccessRoutes(gateway.operator, bodies).routes(),
+        *HistoryRoutes(gateway.operator, bodies).routes(),
         *port_routes(gateway.operator, bodies),
         *FleetRoutes(gateway.operator, bodies, watcher).routes(),
         *page_routes(),

@@ -12,6 +12,7 @@ from pagelink_protocol.identity import Identity
 from ..access import AuditEntry, AuditQuery, Token
 from ..errors import UpdateRefused, UserError
 from ..formats.names import quoted
+from ..history import History, HistoryQuery
 from ..model import (
     Command,
     ImageFile,
@@ -221,6 +222,10 @@ class Operator(ABC):
         raise NotImplementedError
 
     async def return_port(self, asked: PortRequest) -> None:
+        raise NotImplementedError
+
+    async def history(self, query: HistoryQuery) -> History:
+        """The least, mean and most of each of a node's channels over time, beyond retention too."""
         raise NotImplementedError
 
     async def add_node(self, node: NewNode | str) -> Node:

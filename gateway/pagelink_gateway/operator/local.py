@@ -17,6 +17,7 @@ from ..core.directory import Version
 from ..errors import StoreError, UserError
 from ..events import FirmwareChanged
 from ..fleet import Changes, FleetPage, FleetQuery
+from ..history import History, HistoryQuery
 from ..location import Location
 from ..model import (
     Command,
@@ -40,6 +41,7 @@ from ..store import (
     audit,
     backup,
     commands,
+    history,
     nodes,
     port_loans,
     readings,
@@ -198,6 +200,11 @@ class LocalOperator(Operator):
 
     async def readings(self, query: ReadingQuery) -> list[Reading]:
         return await self._reader.read(lambda db, books: readings.query(db, books, query))
+
+    async def history(self, query: HistoryQuery) -> History:
+        return await self._reader.read(
+            lambda db, books: history.query(db, books, query, clock.now().wall)
+        )
 
     async def send(
         self,

@@ -33,6 +33,7 @@ from ..formats.node_list import MAX_IMPORT_BYTES
 from ..formats.notes import as_one_line, check_note
 from ..formats.private_files import new_private_file
 from ..formats.times_and_ids import format_time
+from ..history import History, HistoryQuery
 from ..model import (
     Command,
     ImageFile,
@@ -180,6 +181,15 @@ class RemoteOperator(Operator):
 
     async def readings(self, query: ReadingQuery) -> list[Reading]:
         return await self._call(list[Reading], "GET", "readings", parameters=_spelled(query))
+
+    async def history(self, query: HistoryQuery) -> History:
+        path, wanted = f"{_node(query.node)}/history", _spelled(query) | {"node": None}
+        try:
+            return await self._call(History, "GET", path, parameters=wanted)
+        except NotFound:
+            if await self._has("history"):
+                raise
+        raise UserError(f"The gateway at {self.url} needs an upgrade: it keeps no summaries.")
 
     async def send(
         self,
@@ -382,7 +392,7 @@ def _without_nulls(fields: Mapping[str, object]) -> dict[str, object]:
     return {name: value for name, value in fields.items() if value is not None}
 
 
-def _spelled(query: ReadingQuery | AuditQuery) -> dict[str, object]:
+def _spelled(query: ReadingQuery | AuditQuery | HistoryQuery) -> dict[str, object]:
     times = {"since": query.since, "until": query.until}
     return asdict(query) | {key: format_time(at) for key, at in times.items() if at is not None}
 

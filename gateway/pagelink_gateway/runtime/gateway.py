@@ -29,6 +29,7 @@ from .loss_count import counting_losses
 from .outbox import Outbox
 from .port_lending import PortLending
 from .progress import Progress, wait_at_most
+from .summariser import Summariser
 
 MAX_LINKS = 256
 _POLL_S = 0.1
@@ -98,6 +99,7 @@ class Gateway:
                 await link.open()
                 stack.push_async_callback(link.close)
             await stack.enter_async_context(housekeeping)
+            self._summariser = await stack.enter_async_context(Summariser(self._writer))
             await stack.enter_async_context(counting_losses(viewer, self._writer))
             self._turned_at = clock.steady()
             self._committer = asyncio.create_task(self._commit_until_stopped())
@@ -199,6 +201,7 @@ class Gateway:
         self._housekeeping.notice_clock_jump(now)
         self._event_log.tick(now.steady)
         batch = self._core.take_batch(now.steady, with_counters=with_counters)
+        self._summariser.note_commit(len(batch))
         # A full disk can still be read, so only a write shows that the trouble is over.
         failing = self._store_error is not None
         try:

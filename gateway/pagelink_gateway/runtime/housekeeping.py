@@ -14,7 +14,7 @@ from .. import clock
 from ..errors import StoreError
 from ..formats.times_and_ids import format_time
 from ..links import Link
-from ..store import indexes, outboxes, retention, status, timekeeping, update_ends
+from ..store import outboxes, retention, size, status, timekeeping, update_ends
 from ..store.database import Bookkeeping, Database
 from ..store.worker import Worker
 from .progress import wait_at_most
@@ -23,6 +23,7 @@ from .rotation_schedule import RotationSchedule
 T = TypeVar("T")
 _INTERVAL_S = status.GATEWAY_SILENCE_S / 3
 _NOTABLE_GAP_S = 7 * 86_400
+_READINGS_PER_STEP = 1024
 _READINGS_PER_STEP_ON_A_FULL_DISK = 128
 _log = logging.getLogger("pagelink.gateway")
 
@@ -153,6 +154,7 @@ class Housekeeping:
     def _report(self, db: Database, books: Bookkeeping) -> None:
         links = [link.status for link in self._links]
         status.report_presence(db, self._id, self._name, links, clock.now())
+        size.note_if_due(db, clock.now().wall)
         self._keep_outboxes(db, books)
         update_ends.give_up_on_lost_nodes(db, books, clock.now(), clock.steady() - self._started)
 
@@ -164,5 +166,5 @@ class Housekeeping:
 def _prune_step(
     cutoff: float, position: int, db: Database, books: Bookkeeping
 ) -> retention.Step | None:
-    most = _READINGS_PER_STEP_ON_A_FULL_DISK if db.short_of_room else indexes.BLOCK
+    most = _READINGS_PER_STEP_ON_A_FULL_DISK if db.short_of_room else _READINGS_PER_STEP
     return retention.prune_readings(db, books, cutoff, clock.now(), position, most)

@@ -19,7 +19,7 @@ from .migrating import migrate, new_epoch
 from .sqlite import Sqlite
 
 _SQLITE_MAGIC = b"SQLite format 3\0"
-_NOT_COPIED = ("store", "gateways", "clocks", "reset_tokens", "port_loans")
+_NOT_COPIED = ("store", "gateways", "clocks", "reset_tokens", "port_loans", "sizes")
 _NEVER_UNDONE = ("tokens", "audit")
 _COUNTERS = (
     "revision",
@@ -84,6 +84,7 @@ def restore(
         results.end_all_after_restore(db, books)
         update_ends.halt_all_after_restore(db, books, clock.now().wall)
         db.run("UPDATE outboxes SET held_until = 0")
+        db.run("DELETE FROM sizes")
         notes += tokens.take_in(db, backup)
         audit.take_in(db, backup)
         audit.record(db, "restore", detail=path.name + ", exactly" * exact)

@@ -9,6 +9,7 @@ from ..model import CommandState
 from . import losses
 from .database import Bookkeeping, Database
 from .fingerprints import fingerprint
+from .payload_formats import put_description
 
 Record = dict[str, Any]
 _ONCE_TRUE = "heard", "burnt", "flashed", "sent", "erase_now"
@@ -38,7 +39,8 @@ def remember(db: Database) -> Present:
 def carry_over(db: Database, books: Bookkeeping, present: Present) -> list[str]:
     """Adds it to the restored store. Returns a sentence for each key that differs."""
     _insert(db, "schemas", present.schemas)
-    _insert(db, "descriptions", present.descriptions)
+    for each in present.descriptions:
+        put_description(db, each["node_id"], each["description"])
     nodes = {node["node_id"]: node for node in _records(db, "nodes")}
     restored_keys, present_keys = _by_node(_records(db, "keys")), _by_node(present.keys)
     names_in_use = {node["name"]: node["node_id"] for node in present.nodes if not node["removed"]}

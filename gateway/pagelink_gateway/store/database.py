@@ -87,6 +87,10 @@ class Database(ABC):
         """Rids the files of what these tables held earlier. Call it outside any transaction."""
 
     @abstractmethod
+    def size(self) -> int:
+        """In bytes, with the indexes and without the write-ahead log."""
+
+    @abstractmethod
     def close(self) -> None: ...
 
     short_of_room = False

@@ -18,7 +18,7 @@ from ..fleet import ANYTHING, MAX_PAGE, Changes, Concern, FleetPage, FleetQuery,
 from ..formats.names import folded, natural_order
 from ..formats.times_and_ids import format_node_id
 from ..model import NodeState
-from . import outboxes, standings, status
+from . import outboxes, size, standings, status
 from .database import Bookkeeping, Database
 from .indexes import UNINDEXED_READINGS
 from .latest_numbers import LatestNumbers, Numbers
@@ -101,6 +101,7 @@ class FleetIndex:
             drops=status.stray_drops(db),
             gateways=status.running_gateways(db, now),
             unpublished=outboxes.backlogs(db),
+            store=size.measure(db, books, now.wall),
         )
 
     def take_changes(self, db: Database, books: Bookkeeping, now: Moment) -> Changes:

@@ -69,19 +69,50 @@ def measure_blocks(db: Database, changed: Span) -> None:
 
 
 def spans_between(
-    db: Database, books: Bookkeeping, since: float | None, until: float | None
+    db: Database, books: Bookkeeping, since: float | None, until: float | None, after: int = 0
 ) -> list[Span]:
-    """The indexed positions that may hold readings of these times, in rising order."""
+    """The indexed positions that may hold readings of these times, in rising order.
+
+    Blocks that end by the position `after` are passed over.
+    """
     if since is None and until is None:
         return [Span(0, books.last_indexed)]
     spans: list[Span] = []
     for (block,) in db.rows(
-        "SELECT block FROM blocks WHERE latest >= ? AND earliest < ? ORDER BY block",
+        "SELECT block FROM blocks WHERE block >= ? AND latest >= ? AND earliest < ? ORDER BY block",
+        (after + 1) // BLOCK,
         -math.inf if since is None else since,
         math.inf if until is None else until,
     ):
-        after, last = block_span(block)
-        if spans and spans[-1].last == after:
-            after = spans.pop().after
-        spans.append(Span(after, min(last, books.last_indexed)))
+        start, last = block_span(block)
+        if spans and spans[-1].last == start:
+            start = spans.pop().after
+        spans.append(Span(start, min(last, books.last_indexed)))
     return spans
+
+
+def walk(
+    span: Span,
+    node_id: int | None,
+    since: float | None,
+    until: float | None,
+    *,
+    indexed: bool,
+    newest: bool,
+) -> tuple[str, list[object]]:
+    """A query for positions, and its parameters but for the last, which is its limit.
+
+    It walks one index in order, and leaves the database no other way to take.
+    """
+    table, node, time = "readings", "node_id + 0", TIME
+    if indexed and node_id is not None:
+        table, node = "node_readings i", "node_id"
+        time = f"(SELECT {time} FROM readings WHERE position = i.position)"
+    filters = {f"{node} = ?": node_id, f"{time} >= ?": since, f"{time} < ?": until}
+    given = {sql: value for sql, value in filters.items() if value is not None}
+    positions = (
+        f"SELECT position FROM {table} WHERE position > ? AND position <= ?"
+        f"{''.join(f' AND {sql}' for sql in given)}"
+        f" ORDER BY position {'DESC' if newest else 'ASC'} LIMIT ?"
+    )
+    return positions, [*span, *given.values()]

@@ -15,6 +15,7 @@ from pagelink_protocol.versions import Version
 from ..errors import UserError
 from ..model import FirmwareLabel, NewKey
 from ..payloads.schemas import check_schema
+from . import stale_days
 from .database import Bookkeeping, Database
 from .directory import announce_change, announce_firmware
 from .fingerprints import fingerprint
@@ -178,6 +179,7 @@ def assign_schema(
         )
     which = "" if correct else " AND (secret IS NOT NULL OR schema_id IS NULL)"
     db.run(f"UPDATE keys SET schema_id = ? WHERE node_id = ?{which}", schema_id, node_id)
+    stale_days.note_new_meaning(db, node_id, of_all=correct)
     announce_change(db, books, node_id)
 
 

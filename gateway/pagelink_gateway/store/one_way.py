@@ -64,7 +64,7 @@ def _commit_under_one_key(
             boot_began = frame.first_number
         mark = frame.sequence
         _count(frame, outcome)
-        fresh |= {row.message: row for row in _rows(frame, digest)}
+        fresh |= {row.message: row for row in _rows(frame, digest, boot_began)}
         if not frame.readings:
             lost += 1
             tag_row = node_id, key.generation, mark, frame.tag[:KEPT_TAG_BYTES]
@@ -89,12 +89,16 @@ def _commit_under_one_key(
         outcome.alarms.append(nodes.alarm(db, node_id, node_warnings.running_out(mark)))
 
 
-def _rows(frame: OneWayFrame, digest: int | None) -> Iterator[readings.ReadingRow]:
+def _rows(
+    frame: OneWayFrame, digest: int | None, boot_began: int | None
+) -> Iterator[readings.ReadingRow]:
     """The frame's own number is that of its last reading, which keeps its tag."""
     origin = frame.key.root.node_id, frame.key.generation, frame.stream
     for message, reading in enumerate(frame.readings, frame.sequence + 1 - len(frame.readings)):
         tag = frame.tag if message == frame.sequence else None
-        yield readings.ReadingRow(*origin, message, frame.received, *reading, digest, tag)
+        yield readings.ReadingRow(
+            *origin, message, frame.received, *reading, digest, tag, boot_began=boot_began
+        )
 
 
 def _stored_tag(db: Database, frame: OneWayFrame) -> bytes | None:

@@ -6,6 +6,7 @@ from pagelink_protocol.channels import description_hash
 
 from ..model import Schema
 from ..payloads.codec import Codec, codec_for
+from . import stale_days
 from .database import Database
 
 
@@ -41,11 +42,13 @@ def put_schema(db: Database, schema: Schema | None) -> str | None:
 
 def put_description(db: Database, node_id: int, description: bytes) -> int:
     digest = description_hash(description)
-    db.insert(
+    is_new = db.insert(
         "descriptions (node_id, hash, description)",
         [(node_id, digest, description)],
         "ON CONFLICT DO NOTHING",
     )
+    if is_new:
+        stale_days.note_new_meaning(db, node_id)
     return digest
 
 

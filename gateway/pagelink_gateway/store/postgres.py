@@ -124,6 +124,14 @@ class Postgres(Database):
         # With IN, the planner may prefer to go through the whole table.
         return f"{key} = ANY (ARRAY({query}))"
 
+    def size(self) -> int:
+        return int(
+            self.value(
+                "SELECT SUM(pg_total_relation_size(oid)) FROM pg_class"
+                " WHERE relnamespace = 'pagelink'::regnamespace AND relkind = 'r'"
+            )
+        )
+
     def close(self) -> None:
         self._connection.close()
 

@@ -23,15 +23,18 @@ _COLUMNS = (
     "position, node_id, generation, stream, message, received, age_ms, content, payload,"
     " description_hash"
 )
-_SELECT = """
+SCHEMA_ID = """
+    COALESCE((
+        SELECT schema_id FROM earlier_schemas
+        WHERE node_id = r.node_id AND generation = r.generation AND last_position >= r.position
+        ORDER BY last_position LIMIT 1
+    ), k.schema_id)
+"""
+"""That of the reading `r`, whose key is `k`."""
+_SELECT = f"""
     SELECT r.position, n.name, r.node_id, r.stream, r.message, r.received, r.age_ms, r.content,
-        r.payload, r.earliest, d.description,
-        COALESCE((
-            SELECT schema_id FROM earlier_schemas
-            WHERE node_id = r.node_id AND generation = r.generation AND last_position >= r.position
-            ORDER BY last_position LIMIT 1
-        ), k.schema_id)
-    FROM ({}) r
+        r.payload, r.earliest, d.description, {SCHEMA_ID}
+    FROM ({{}}) r
     JOIN nodes n ON n.node_id = r.node_id
     JOIN keys k ON k.node_id = r.node_id AND k.generation = r.generation
     LEFT JOIN descriptions d ON d.node_id = r.node_id AND d.hash = r.description_hash
@@ -59,6 +62,7 @@ class ReadingRow(NamedTuple):
     tag: bytes | None = None
     earliest: float | None = None
     fixed_share: float | None = None
+    boot_began: int | None = None
 
 
 def insert(db: Database, books: Bookkeeping, rows: Sequence[ReadingRow], now: Moment) -> list[int]:
@@ -66,7 +70,8 @@ def insert(db: Database, books: Bookkeeping, rows: Sequence[ReadingRow], now: Mo
     dated = (row._replace(received=row.received + now.wall_offset) for row in rows)
     placed = ((position, *row) for position, row in enumerate(dated, books.last_reading + 1))
     values: list[object] = list(chain.from_iterable(placed))
-    return _insert(db, books, f"{_COLUMNS}, tag, earliest, fixed_share", values, len(rows), now)
+    columns = f"{_COLUMNS}, tag, earliest, fixed_share, boot_began"
+    return _insert(db, books, columns, values, len(rows), now)
 
 
 def insert_from_sessions(
@@ -133,19 +138,10 @@ def query(db: Database, books: Bookkeeping, wanted: ReadingQuery) -> list[Readin
 def _query_span(
     db: Database, span: Span, node_id: int | None, wanted: ReadingQuery, *, indexed: bool
 ) -> list[Reading]:
-    """Walks one index in order, and leaves the database no other way to take."""
-    table, node, time = "readings", "node_id + 0", indexes.TIME
-    if indexed and node_id is not None:
-        table, node = "node_readings i", "node_id"
-        time = f"(SELECT {time} FROM readings WHERE position = i.position)"
-    filters = {f"{node} = ?": node_id, f"{time} >= ?": wanted.since, f"{time} < ?": wanted.until}
-    given = {sql: value for sql, value in filters.items() if value is not None}
-    positions = (
-        f"SELECT position FROM {table} WHERE position > ? AND position <= ?"
-        f"{''.join(f' AND {sql}' for sql in given)}"
-        f" ORDER BY position {'DESC' if wanted.newest else 'ASC'} LIMIT ?"
+    positions, given = indexes.walk(
+        span, node_id, wanted.since, wanted.until, indexed=indexed, newest=wanted.newest
     )
-    return select(db, db.is_among("position", positions), *span, *given.values(), wanted.limit)
+    return select(db, db.is_among("position", positions), *given, wanted.limit)
 
 
 def select(db: Database, condition: str, *parameters: object) -> list[Reading]:

@@ -1,13 +1,13 @@
 """Deleting what is old, a block at a time. Nothing goes while an outbox still holds it.
 
 What detects a repeat stays: the highest number deleted from each stream, and part of each one-way
-frame's tag.
+frame's tag. So do the summaries, which take in whatever they still lack as it is deleted.
 """
 
 from typing import NamedTuple
 
 from ..clock import EARLIEST_REAL_TIME, Moment
-from . import indexes
+from . import indexes, summarising
 from .database import Bookkeeping, Database
 from .indexes import Span
 
@@ -69,6 +69,7 @@ def prune_readings(
         return Step(0, span.last)
     if highest > books.last_indexed:
         indexes.catch_up(db, books)
+    summarising.note_deleting(db, _IS_OLD, *old)
     for statement in (_KEEP_HIGHEST_NUMBERS, _KEEP_TAGS, _UNINDEX):
         db.run(statement, *old)
     deleted = db.run(f"DELETE FROM readings WHERE {_IS_OLD}", *old)

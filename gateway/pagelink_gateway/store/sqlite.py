@@ -93,6 +93,9 @@ class Sqlite(Database):
         if not emptied:
             raise StoreError(f"Another program, such as a backup, keeps reading {self._path}.")
 
+    def size(self) -> int:
+        return int(self.value("PRAGMA page_count") * self.value("PRAGMA page_size"))
+
     def close(self) -> None:
         self._connection.close()
 

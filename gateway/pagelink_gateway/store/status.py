@@ -20,7 +20,7 @@ from ..model import (
     Reading,
     StatusQuery,
 )
-from . import nodes, outboxes, readings, standings
+from . import nodes, outboxes, readings, size, standings
 from .database import Bookkeeping, Database
 from .losses import Ledger
 from .standings import Standing
@@ -64,6 +64,7 @@ def overview(db: Database, books: Bookkeeping, wanted: StatusQuery, now: Moment)
         running_gateways(db, now),
         outboxes.backlogs(db),
         key_file_id=books.key_file_id,
+        store=size.measure(db, books, now.wall),
     )
 
 

@@ -7,7 +7,7 @@ leaves it is in doubt until it comes back, or has gone a day without another jum
 from typing import NamedTuple
 
 from ..clock import JUMP_S, Moment
-from . import indexes
+from . import indexes, stale_days
 from .database import Bookkeeping, Database
 from .indexes import Span
 
@@ -82,6 +82,7 @@ def correct_some(db: Database, books: Bookkeeping, now: Moment) -> int | None:
         return None
     first, last, wall_offset = row
     step = Span(first - 1, min(last, first - 1 + indexes.BLOCK))
+    stale_days.note_moving(db, step)
     corrected = db.run(
         "UPDATE readings SET received = received + ?,"
         " age_ms = age_ms + CAST(ROUND(COALESCE(fixed_share, 0) * ?) AS BIGINT)"
@@ -90,6 +91,7 @@ def correct_some(db: Database, books: Bookkeeping, now: Moment) -> int | None:
         (now.wall_offset - wall_offset) * 1000,
         *step,
     )
+    stale_days.note_moving(db, step)
     indexes.measure_blocks(db, step)
     if step.last == last:
         db.run("DELETE FROM provisional_times WHERE last_position = ?", last)

@@ -1,0 +1,180 @@
+"""Adding readings to the summaries: in rounds behind the commits, and as retention deletes them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from ..summaries.catalogue import Catalogue
+from ..summaries.folding import Sample, by_period, fold
+from . import samples, stale_days, summaries
+from .database import Bookkeeping, Database, Row
+from .indexes import Span
+from .summaries import DAY, LEAF, LENGTHS, TIMES, Addition
+
+LEAVES_OUTLIVE_READINGS_BY = 7 * LENGTHS[DAY]
+_READINGS_PER_ROUND = 32_768
+_LEAVES_PER_ROUND = 2048
+_STALE_DAYS_PER_ROUND = 256
+_READINGS_PER_SLICE = 512
+_LEAVES_PER_SLICE = 32
+
+
+def waiting(db: Database, books: Bookkeeping) -> int:
+    """At most so many readings are not in the summaries."""
+    stale = db.value("SELECT COALESCE(SUM(last_position - after_position), 0) FROM stale_days")
+    return books.last_reading - stale_days.summarised_position(db) + int(stale)
+
+
+def _version(db: Database, books: Bookkeeping) -> tuple[str, int]:
+    return books.epoch, db.value("SELECT revision FROM summarised")
+
+
+@dataclass(slots=True)
+class _Gathered:
+    leaves: dict[tuple[int, int], list[Sample]] = field(default_factory=dict)
+    readings: int = 0
+
+    @property
+    def is_enough(self) -> bool:
+        return self.readings >= _READINGS_PER_ROUND or len(self.leaves) >= _LEAVES_PER_ROUND
+
+    def add(self, node_id: int, found: list[Sample]) -> None:
+        self.readings += len(found)
+        for sample in found:
+            self.leaves.setdefault((node_id, sample[0] // LENGTHS[LEAF]), []).append(sample)
+
+
+class Round:
+    """Worked out in slices of a few milliseconds, each in a reading transaction, and then saved.
+
+    It is dropped if anything has changed what it rests on, as another gateway's round does.
+    """
+
+    def __init__(self, db: Database, books: Bookkeeping) -> None:
+        self._version = _version(db, books)
+        self._books = books
+        self._position = stale_days.summarised_position(db)
+        self._stale: dict[tuple[int, int], Span] = {}
+        self._catalogues: dict[int, Catalogue] = {}
+        self._rows: list[Row] = []
+        self.was_the_last = False
+        """It has taken in all that waited when it began."""
+        self._slices = self._work(db)
+
+    def advance(self, db: Database, books: Bookkeeping) -> bool:
+        """Whether there is more to do before `save`."""
+        self._books = books
+        return self._version == _version(db, books) and next(self._slices, False)
+
+    def save(self, db: Database, books: Bookkeeping) -> bool:
+        """False if the round is dropped."""
+        if self._version != _version(db, books):
+            return False
+        summaries.save(db, self._rows, self._catalogues)
+        for key, rest in self._stale.items():
+            this_day = "WHERE node_id = ? AND day = ?"
+            if rest.after < rest.last:
+                db.run(f"UPDATE stale_days SET after_position = ? {this_day}", rest.after, *key)
+            else:
+                db.run(f"DELETE FROM stale_days {this_day}", *key)
+        db.run("UPDATE summarised SET position = ?, revision = revision + 1", self._position)
+        return True
+
+    def _work(self, db: Database) -> Iterator[bool]:
+        gathered, decoder = _Gathered(), samples.Decoder(db)
+        yield from self._gather_stale(db, decoder, gathered)
+        yield from self._gather_new(db, decoder, gathered)
+        self.was_the_last = not gathered.is_enough and len(self._stale) < _STALE_DAYS_PER_ROUND
+        self._catalogues = summaries.catalogues(db, list({key[0] for key in gathered.leaves}))
+        additions: dict[int, dict[int, Addition]] = {}
+        leaves = readings = 0
+        last_day = None
+        for (node_id, leaf), found in sorted(gathered.leaves.items()):
+            # The rows of one day are changed together.
+            day = node_id, leaf * LENGTHS[LEAF] // LENGTHS[DAY]
+            if day != last_day and leaves >= _LEAVES_PER_SLICE:
+                self._rows += summaries.changed_rows(db, additions)
+                additions, leaves, readings = {}, 0, 0
+                yield True
+            elif readings >= 4 * _READINGS_PER_SLICE:
+                readings = 0
+                yield True
+            cell = fold(sorted(found, key=_position), self._catalogues[node_id])
+            additions.setdefault(node_id, {})[leaf] = Addition(cell)
+            last_day, leaves, readings = day, leaves + 1, readings + len(found)
+        self._rows += summaries.changed_rows(db, additions)
+
+    def _gather_stale(
+        self, db: Database, decoder: samples.Decoder, gathered: _Gathered
+    ) -> Iterator[bool]:
+        for node_id, day, after, last in db.rows(
+            "SELECT node_id, day, after_position, last_position FROM stale_days"
+            " ORDER BY node_id, day LIMIT ?",
+            _STALE_DAYS_PER_ROUND,
+        ):
+            while not gathered.is_enough:
+                span = Span(after, last)
+                rows = samples.rows_of_node(db, self._books, node_id, span, _READINGS_PER_SLICE)
+                found = decoder.by_node(rows).get(node_id, [])
+                gathered.add(node_id, by_period(found, LENGTHS[DAY]).get(day, []))
+                after = rows[-1][0] if len(rows) == _READINGS_PER_SLICE else last
+                self._stale[node_id, day] = Span(after, last)
+                yield True
+                if after >= last:
+                    break
+
+    def _gather_new(
+        self, db: Database, decoder: samples.Decoder, gathered: _Gathered
+    ) -> Iterator[bool]:
+        last = self._books.last_reading
+        while self._position < last and not gathered.is_enough:
+            rows = samples.next_rows(db, Span(self._position, last), _READINGS_PER_SLICE)
+            for node_id, found in decoder.by_node(rows).items():
+                gathered.add(node_id, found)
+            self._position = rows[-1][0] if len(rows) == _READINGS_PER_SLICE else last
+            yield True
+
+
+def _position(sample: Sample) -> int:
+    return sample[4]
+
+
+def catch_up(db: Database) -> None:
+    """Summarises all that waits, without a pause. Call it outside any transaction."""
+    while True:
+        with db.writing() as books:
+            if not waiting(db, books):
+                return
+            work = Round(db, books)
+            while work.advance(db, books):
+                pass
+            work.save(db, books)
+
+
+def note_deleting(db: Database, condition: str, *parameters: object) -> None:
+    """Call it in the transaction that deletes these readings, which need not be summarised yet."""
+    doomed = samples.Decoder(db).by_node(samples.rows_where(db, condition, *parameters))
+    catalogues = summaries.catalogues(db, list(doomed))
+    position, stale = stale_days.summarised_position(db), stale_days.of_nodes(db, list(doomed))
+    additions: dict[int, dict[int, Addition]] = {node_id: {} for node_id in doomed}
+    for node_id, found in doomed.items():
+        for leaf, its in by_period(found, LENGTHS[LEAF]).items():
+            after, last = stale.get((node_id, its[0][0] // LENGTHS[DAY]), (0, 0))
+            new = [s for s in its if _position(s) > position or after < _position(s) <= last]
+            deleted = fold(its, catalogues[node_id])
+            part = deleted if len(new) == len(its) else new and fold(new, catalogues[node_id])
+            additions[node_id][leaf] = Addition(part or None, deleted)
+    summaries.save(db, summaries.changed_rows(db, additions), catalogues)
+    for node_id, leaves in additions.items():
+        _drop_old_leaves(db, node_id, min(leaves) * LENGTHS[LEAF] - LEAVES_OUTLIVE_READINGS_BY)
+    db.run(
+        "UPDATE summarised SET revision = revision + 1, deleted_readings = deleted_readings + ?",
+        sum(map(len, doomed.values())),
+    )
+
+
+def _drop_old_leaves(db: Database, node_id: int, before: int) -> None:
+    if old := range(TIMES.start, before - before % LENGTHS[DAY]):
+        db.run(
+            "DELETE FROM summaries WHERE id BETWEEN ? AND ? AND whole IS NULL",
+            *summaries.ids_between(node_id, LEAF, old),
+        )

@@ -1,0 +1,101 @@
+"""A node's history and the store's size, through a real gateway and the commands."""
+
+import csv
+import io
+import json
+import urllib.error
+import urllib.request
+
+import pytest
+
+from pagelink_protocol.channels import Channel
+from pagelink_tools.bench.history import stores
+from support.nodes import LiveNode, add_node
+from support.processes import TOKEN, eventually, pagelink, status
+
+LINK = "--link", "udp://127.0.0.1:0", "--http", "127.0.0.1:0"
+
+
+def get(gateway, path):
+    request = urllib.request.Request(gateway.url + path, None, {"Authorization": f"Bearer {TOKEN}"})
+    with urllib.request.urlopen(request) as response:
+        return response.read().decode()
+
+
+def table(text):
+    return list(csv.DictReader(io.StringIO(text)))
+
+
+def test_a_stop_is_a_gap_in_json_csv_and_the_terminal(location, start_gateway, monkeypatch):
+    identity = add_node(location, "shed")
+    gateway = start_gateway(location, *LINK)
+    channels = (Channel("=supply", "+V", exponent=-1),)
+    for boot, tenths in enumerate((12, 30)):
+        with LiveNode(identity, gateway.address("udp"), channels, counter=100 * boot) as node:
+            node.report({0: tenths})
+            node.report({0: tenths})
+
+    history = json.loads(get(gateway, "/api/v1/nodes/shed/history?since=1y"))
+    (series,) = history["series"]
+    assert (history["step_s"], history["partial"]) == (0, False)
+    assert (series["name"], series["unit"], series["kind"]) == ("=supply", "+V", 0)
+    assert series["least"] == series["mean"] == series["most"] == [1.2, 1.2, None, 3, 3]
+    assert series["count"] == [1, 1, 0, 1, 1]
+
+    text = get(gateway, "/api/v1/nodes/shed/history.csv")
+    rows = table(text)
+    assert [row["mean"] for row in rows] == ["1.2", "1.2", "", "3", "3"]
+    assert {(row["channel"], row["unit"]) for row in rows} == {("'=supply", "'+V")}
+    assert rows[0]["time"] == history["first"]
+    monkeypatch.setenv("PAGELINK_TOKEN", TOKEN)
+    assert pagelink("history", "shed", "--since", "1y", "--csv", "--gateway", gateway.url) == text
+    assert pagelink("history", "shed", "--csv", at=location) == text
+    assert pagelink("history", "shed", at=location).splitlines()[3].startswith("(gap)")
+
+    for query, options in (("", ()), ("?node=shed&limit=3&newest=true", ("--last", 3))):
+        exported = pagelink("readings", "--format", "csv", *options, at=location)
+        assert get(gateway, f"/api/v1/readings.csv{query}") == exported
+
+    for path, code, words in (
+        ("nodes/barn/history", 404, "no node"),
+        ("nodes/shed/history?points=2001", 400, "1 to 2,000 points"),
+        ("nodes/shed/history.csv?since=1h&until=2h", 400, "before its end"),
+        ("readings.csv?node=barn", 404, "no node"),
+    ):
+        with pytest.raises(urllib.error.HTTPError) as refusal:
+            get(gateway, f"/api/v1/{path}")
+        with refusal.value as error:
+            assert (error.code, words in json.load(error)["error"]) == (code, True)
+    assert json.loads(get(gateway, "/api/v1/nodes/shed/history?since=999y"))["series"]
+
+    assert status(location)["store"]["readings"] == 4
+    assert json.loads(get(gateway, "/api/v1/fleet"))["store"]["bytes"] > 100_000
+    assert "pagelink_store_readings 4.0" in get(gateway, "/metrics")
+    assert "holds 4 readings; its growth is not known yet." in pagelink("status", at=location)
+
+
+def test_a_gateway_fills_in_what_is_partial_and_it_outlives_retention(sqlite, start_gateway):
+    stores.fill(sqlite, 1, 52_000, 30 * 86_400)
+    identity = add_node(sqlite, "shed")
+
+    def plot():
+        return json.loads(pagelink("history", stores.PLOTTED, "--json", at=sqlite))
+
+    assert "readings are missing" in pagelink("history", stores.PLOTTED, at=sqlite, errors=True)
+    assert table(pagelink("history", stores.PLOTTED, "--csv", at=sqlite))[0]["partial"] == "true"
+    assert "wait to be summarised: up to 52,000" in pagelink("status", at=sqlite)
+
+    gateway = start_gateway(sqlite, *LINK)
+    eventually(lambda: status(sqlite)["store"]["unsummarised"] == 0)
+    whole = plot()
+    assert not whole["partial"]
+    assert [sum(series["count"]) for series in whole["series"]] == [52_000] * 2
+    assert len(table(get(gateway, "/api/v1/readings.csv?until=2025-12-03T00:00Z"))) == 1734
+    gateway.stop()
+
+    gateway = start_gateway(sqlite, *LINK, "--retention-days", 1)
+    with LiveNode(identity, gateway.address("udp")) as node:
+        node.report({0: 215})
+    eventually(lambda: status(sqlite)["store"]["readings"] == 1)
+    for before, after in zip(whole["series"], plot()["series"], strict=True):
+        assert after == before | {"mean": pytest.approx(before["mean"])}

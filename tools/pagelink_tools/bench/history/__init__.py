@@ -1,0 +1,1 @@
+"""What a plot costs as the store grows."""
