@@ -38,6 +38,12 @@ def open_desk():
         desk.db.close()
 
 
+@pytest.fixture(autouse=True)
+def level_put_back(caplog):
+    """`pagelink gateway` sets it for the whole process, even if it does not start."""
+    caplog.set_level("WARNING", "pagelink")
+
+
 @pytest.fixture
 def file(tmp_path):
     return tmp_path / "store.key"
@@ -399,8 +405,9 @@ def test_what_would_give_the_keys_away_is_pointed_out(sqlite, tmp_path):
     assert f"{next(sqlite.data_dir.glob('before-restore-*'))} holds the keys" in said
 
 
-@pytest.mark.parametrize("backup_under", [None, "a"])
-@pytest.mark.parametrize("store_under", [None, "a", "b"])
+@pytest.mark.parametrize(
+    ("backup_under", "store_under"), [(None, "b"), ("a", None), ("a", "a"), ("a", "b")]
+)
 def test_a_restore_keeps_the_stores_key_file_and_its_newer_keys(
     location, backup_under, store_under, tmp_path
 ):

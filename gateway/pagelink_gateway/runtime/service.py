@@ -22,10 +22,10 @@ _log = logging.getLogger("pagelink.gateway")
 
 
 async def serve(config: Config, capture: Path | None = None, key_log: Path | None = None) -> None:
-    raise_limit()
     # Before a capture is emptied, or the store is migrated.
     if check_opens_keys(config.location).holds_traces:
         _log.warning(TRACES_REMAIN)
+    raise_limit()
     stop = asyncio.Event()
     async with AsyncExitStack() as stack:
         stack.enter_context(stopping_on_signals(stop))
