@@ -73,8 +73,9 @@ def take_in(db: Database, backup: Database) -> None:
     # The time is to the microsecond, so it tells one change's entries from any other's.
     known = {time for part in db.scan("SELECT DISTINCT time FROM audit") for (time,) in part}
     shifts = [_ordinal(db, "MIN", kind) - 1 - _ordinal(backup, "MAX", kind) for kind in (0, 1)]
-    position = _last_position(db)
     for part in backup.scan(f"SELECT routine, ordinal, {_CONTENT} FROM audit ORDER BY position"):
+        # Asked each time, since PostgreSQL ends a transaction that idles for long.
+        position = _last_position(db)
         rows: list[Row] = []
         for routine, ordinal, time, *rest in part:
             if time not in known:
