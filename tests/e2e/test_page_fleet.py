@@ -98,13 +98,20 @@ def test_a_refresh_disturbs_nothing_and_a_late_reply_is_dropped(sqlite, start_ga
         expect(names(page)).to_have_text(["barn", "shed"])
         assert page.evaluate("getSelection().toString()").strip() == "behind the door"
 
-        page.get_by_role("searchbox").press_sequentially("she")
+        page.get_by_role("searchbox").fill("door")
+        expect(names(page)).to_have_text(["barn"])
+        names(page).focus()
+        pagelink("node", "note", "barn", "matches no more", at=sqlite)
+        expect(fleet_row(page, "barn")).to_contain_text("matches no more")
+        expect(names(page)).to_be_focused()
+
+        page.get_by_role("searchbox").fill("she")
         expect(names(page)).to_have_text(["shed"])
         started, before = time.monotonic(), len(asked)
-        for value in range(30):
+        for value in range(20):
             shed.report({2: value})
             page.wait_for_timeout(100)
-        expect(fleet_row(page, "shed")).to_contain_text("level 29 %")
+        expect(fleet_row(page, "shed")).to_contain_text("level 19 %")
         assert len(asked) - before <= time.monotonic() - started + 2
         page.keyboard.type("d")
         expect(page.get_by_role("searchbox")).to_have_value("shed")

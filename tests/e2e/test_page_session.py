@@ -102,7 +102,8 @@ def test_an_admin_makes_and_revokes_a_token(sqlite, start_gateway, page):
     page.get_by_label("Name", exact=True).fill("second admin")
     page.get_by_role("combobox").select_option("admin")
     button(page, "Make it").click()
-    token = page.get_by_role("dialog").get_by_role("textbox", name="Token").input_value()
+    expect(page.locator("dialog pre")).to_be_focused()
+    token = page.evaluate("getSelection().toString()").strip()
     page.keyboard.press("Escape")
     latest = page.get_by_role("region", name="Audit log").locator("tbody tr").first
     expect(latest).to_contain_text(re.compile("token:gateway.*second admin"))

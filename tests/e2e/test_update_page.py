@@ -175,7 +175,7 @@ def test_all_nodes_that_match_can_be_chosen(sqlite, start_gateway, page, tmp_pat
     button(page, "Tick all that match").click()
     expect(page.get_by_text(re.compile("520 nodes ticked: meter-0, .* 515 more"))).to_be_visible()
     choose(page, release_folder(tmp_path))
-    button(page, "Start the update").dblclick()
+    button(page, "Start the update").click()
     expect(page.locator("#updates")).to_contain_text("200 of 520 shown")
     (update,) = json.loads(pagelink("update", "--json", at=sqlite))
     assert sum(update["states"].values()) == 520

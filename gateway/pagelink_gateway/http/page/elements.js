@@ -29,6 +29,12 @@ export const field = (label, control) => element("label", "field", element("span
 export const card = (title, ...children) =>
   element("section", {className: "card", ariaLabel: title}, element("h2", "", title), ...children);
 
+/** Text that is selected as it gets the focus, so that a keyboard can copy it too. @param {string} text */
+export function copyable(text) {
+  const made = element("pre", {tabIndex: 0, onfocus: () => getSelection()?.selectAllChildren(made)}, text);
+  return made;
+}
+
 /**
  * Changes only the letters that differ, so that the rest stays selected and is not read out again.
  * @param {Node} node @param {string} text
@@ -63,10 +69,10 @@ setInterval(() => {
 }, 1000);
 
 /** @param {Element} root */
-const isInUse = (root) => root.contains(document.activeElement);
+export const hasFocus = (root) => root.contains(document.activeElement);
 
 /** @param {Element} root */
-const isSelected = (root) => getSelection()?.type === "Range" && root.contains(getSelection()?.anchorNode ?? null);
+export const isSelected = (root) => getSelection()?.type === "Range" && root.contains(getSelection()?.anchorNode ?? null);
 
 /**
  * Returns a function that shows a list of items in `parent`. An item keeps its element, and so the
@@ -94,7 +100,7 @@ export function keptList(parent, keyOf, makeView) {
       return view.root;
     });
     // An element that is moved loses the focus and the selection, so the others move around it.
-    const pinned = roots.find(isInUse) ?? roots.find(isSelected);
+    const pinned = roots.find(hasFocus) ?? roots.find(isSelected);
     let next = parent.firstElementChild;
     for (const root of roots) {
       if (root === next || root === pinned) next = root.nextElementSibling;

@@ -2,7 +2,7 @@
 /** @import {AuditEntry, Token, View} from "../types.js" */
 import {change, get} from "../api.js";
 import {ask, tell} from "../dialog.js";
-import {announce, button, card, element, field, setText} from "../elements.js";
+import {announce, button, card, copyable, element, field, setText} from "../elements.js";
 import {problemLine} from "../problem-line.js";
 import {setTitle} from "../router.js";
 import {follow} from "../state/follow.js";
@@ -25,7 +25,7 @@ function addToken(refresh) {
     done({token}) {
       refresh();
       tell(`The token ${name.value.trim()}`, element("p", "", "Copy it now. The gateway keeps only its hash, and cannot show it again."),
-        field("Token", element("input", {value: token, readOnly: true}))).querySelector("input")?.select();
+        copyable(token));
     },
   });
 }

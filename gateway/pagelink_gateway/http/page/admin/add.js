@@ -2,7 +2,7 @@
 /** @import {NodeDetail} from "../types.js" */
 import {change} from "../api.js";
 import {ask, tell} from "../dialog.js";
-import {element, field} from "../elements.js";
+import {copyable, element, field} from "../elements.js";
 import {nodeLink} from "../router.js";
 
 export const NAME_RULE = "Up to 64 letters, digits, spaces, dots, hyphens and underscores.";
@@ -16,7 +16,7 @@ function sayHowToFlash(node) {
   tell(`Added ${node.name}`,
     element("p", "", "Now flash its board. Plug that into a computer with pagelink, set ",
       element("code", "", "PAGELINK_TOKEN"), " to an admin's token, and run:"),
-    element("pre", "", `pagelink flash ${forShell(node.name)} --board uno --gateway ${forShell(gateway)}`),
+    copyable(`pagelink flash ${forShell(node.name)} --board uno --gateway ${forShell(gateway)}`),
     element("p", "quiet", "Give your own board in place of uno. For a program of your own, put its folder after the name."),
     element("p", "", element("a", {href: nodeLink(node.node_id)}, `Go to ${node.name}`)));
 }

@@ -65,6 +65,7 @@ export function nodeRow(first) {
   };
   const root = element("tr", "", element("th", {scope: "row"}, name, note), element("td", "state", state, attention),
     ...Object.values(cells), ...(may("operate") ? [element("td", "manage", manage)] : []));
+  root.dataset.id = first.node_id;
   return {
     root,
     show(/** @type {NodeStatus} */ latest) {

@@ -2,7 +2,7 @@
 /** @import {Fleet, NodeStatus, View} from "../types.js" */
 /** @import {Query} from "./query.js" */
 import {addNode} from "../admin/add.js";
-import {button, element, keptList, setText} from "../elements.js";
+import {button, element, hasFocus, isSelected, keptList, setText} from "../elements.js";
 import {pager} from "../pager.js";
 import {problemLine} from "../problem-line.js";
 import {linkTo, place, setParameters, setTitle} from "../router.js";
@@ -38,6 +38,18 @@ function found({matching, total}, search) {
   return matching ? `${counted(matching, "node")} found.` : `No node matches “${search.trim()}”.`;
 }
 
+/**
+ * A row that has the focus or a selection stays where it is, even once its node belongs on another page.
+ * @param {NodeStatus[]} nodes @param {HTMLTableSectionElement} rows @param {AbortSignal} signal
+ */
+async function withHeldRow(nodes, rows, signal) {
+  const held = [...rows.rows].find((row) => hasFocus(row) || isSelected(row));
+  const isHeld = (/** @type {NodeStatus} */ node) => node.node_id === held?.dataset.id;
+  if (!held || nodes.some(isHeld)) return nodes;
+  const byId = await loadPage({search: held.dataset.id ?? "", sort: "name", descending: false, page: 1}, PAGE_SIZE, signal);
+  return [...nodes.slice(0, held.sectionRowIndex), ...byId.nodes.filter(isHeld), ...nodes.slice(held.sectionRowIndex)];
+}
+
 /** @type {View} */
 export function showFleet(container) {
   const query = queryInUrl(), figures = summary(), problem = problemLine();
@@ -54,10 +66,12 @@ export function showFleet(container) {
   const update = element("a", {className: "button", href: "#/updates"}, "Update firmware");
   const actions = may("admin") ? [element("div", "actions", update, button("Add a node", addNode, "primary"))] : [];
   const search = searchBox(query.search, (text) => ask({search: text, page: 1}));
+  let isAskedAnew = false;
 
   /** @param {Partial<Query>} changes */
   function ask(changes) {
     noteInUrl(Object.assign(query, changes));
+    isAskedAnew = true;
     following.refresh();
   }
 
@@ -66,18 +80,22 @@ export function showFleet(container) {
     element("section", {className: "card", ariaLabel: "List of nodes"},
       element("div", "title toolbar", search, order.controls), outcome, pages.root, table));
   const following = follow({
-    load: (signal) => loadPage(query, PAGE_SIZE, signal),
+    async load(signal) {
+      const fleet = await loadPage(query, PAGE_SIZE, signal);
+      return isAskedAnew ? fleet : {...fleet, nodes: await withHeldRow(fleet.nodes, rows, signal)};
+    },
     concerns: changesNodes,
     restMs: 1_000,
     maxAgeMs: FLEET_MAX_AGE_MS,
     fail: problem.show,
     show(fleet) {
       if (fleet.page !== query.page) noteInUrl(Object.assign(query, {page: fleet.page}));
+      isAskedAnew = false;
       problem.show("");
       figures.show(fleet);
       showRows(fleet.nodes);
       pages.show(fleet.page, fleet.matching);
-      table.hidden = !fleet.matching;
+      table.hidden = !fleet.nodes.length;
       outcome.className = fleet.matching ? "quiet" : "empty";
       setText(outcome, found(fleet, query.search));
       update.href = linkTo("updates", {search: query.search});
