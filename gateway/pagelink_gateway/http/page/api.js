@@ -13,7 +13,9 @@ import {REVOKED, session, signOut} from "./state/session.js";
  * @property {string} [token] In place of the session's.
  */
 
-const READ_LIMIT_MS = 8_000, CHANGE_LIMIT_MS = 20_000, DOWNLOAD_LIMIT_MS = 600_000;
+const READ_LIMIT_MS = 8_000,
+  CHANGE_LIMIT_MS = 20_000,
+  DOWNLOAD_LIMIT_MS = 600_000;
 export const NOT_THE_GATEWAY = "Something other than the gateway answers at its address.";
 
 /** @param {Response} response */
@@ -55,7 +57,7 @@ export async function exchange(method, path, {query = {}, body, signal, limitMs,
 }
 
 /** @param {Response} response @returns {Promise<any>} */
-const json = async (response) => response.status === 204 ? null : response.json();
+const json = async (response) => (response.status === 204 ? null : response.json());
 
 /** @param {string} path @param {Options} options */
 export const get = (path, options = {}) => exchange("GET", path, {limitMs: READ_LIMIT_MS, ...options}, json);

@@ -18,7 +18,19 @@ function open(title, content) {
 
 /** @param {string} title @param {(Node | string)[]} content */
 export function tell(title, ...content) {
-  const dialog = open(title, element("div", "stack", ...content, element("div", "actions", button("Close", () => dialog.close()))));
+  const dialog = open(
+    title,
+    element(
+      "div",
+      "stack",
+      ...content,
+      element(
+        "div",
+        "actions",
+        button("Close", () => dialog.close()),
+      ),
+    ),
+  );
   return dialog;
 }
 
@@ -34,10 +46,17 @@ export function tell(title, ...content) {
  * @param {(result: Result) => void} question.done Not called if the user has left the view meanwhile.
  */
 export function ask({title, content, verb, isDangerous = false, act, done}) {
-  const problem = element("p", {className: "notice bad", role: "alert"}), view = byId("view").firstChild;
+  const problem = element("p", {className: "notice bad", role: "alert"}),
+    view = byId("view").firstChild;
   const agree = element("button", {type: "submit", className: isDangerous ? "primary danger" : "primary"}, verb);
   const cancel = button("Cancel", () => dialog.close());
-  const form = element("form", {className: "stack", noValidate: true}, ...content, problem, element("div", "actions", cancel, agree));
+  const form = element(
+    "form",
+    {className: "stack", noValidate: true},
+    ...content,
+    problem,
+    element("div", "actions", cancel, agree),
+  );
   const dialog = open(title, form);
   form.addEventListener("submit", async (event) => {
     event.preventDefault();

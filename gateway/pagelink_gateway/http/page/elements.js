@@ -20,7 +20,8 @@ export function element(name, properties = "", ...children) {
 }
 
 /** @param {string} label @param {() => void} onclick @param {string} className "primary", "danger" or "small". */
-export const button = (label, onclick, className = "") => element("button", {type: "button", className, onclick}, label);
+export const button = (label, onclick, className = "") =>
+  element("button", {type: "button", className, onclick}, label);
 
 /** @param {string} label @param {HTMLElement} control */
 export const field = (label, control) => element("label", "field", element("span", "", label), control);
@@ -47,7 +48,8 @@ export function setText(node, text) {
     return;
   }
   const shorter = Math.min(old.length, text.length);
-  let head = 0, tail = 0;
+  let head = 0,
+    tail = 0;
   while (head < shorter && old.data[head] === text[head]) head++;
   while (head + tail < shorter && old.data.at(-1 - tail) === text.at(-1 - tail)) tail++;
   old.replaceData(head, old.length - head - tail, text.slice(head, text.length - tail));
@@ -72,7 +74,8 @@ setInterval(() => {
 export const hasFocus = (root) => root.contains(document.activeElement);
 
 /** @param {Element} root */
-export const isSelected = (root) => getSelection()?.type === "Range" && root.contains(getSelection()?.anchorNode ?? null);
+export const isSelected = (root) =>
+  getSelection()?.type === "Range" && root.contains(getSelection()?.anchorNode ?? null);
 
 /**
  * Returns a function that shows a list of items in `parent`. An item keeps its element, and so the
@@ -111,7 +114,11 @@ export function keptList(parent, keyOf, makeView) {
 
 /** A list of phrases, each in an <li> of `parent`. @param {Element} parent @param {string} className */
 export const phraseList = (parent, className = "") =>
-  keptList(parent, (/** @type {string} */ text) => text, (text) => ({root: element("li", className, text), show() {}}));
+  keptList(
+    parent,
+    (/** @type {string} */ text) => text,
+    (text) => ({root: element("li", className, text), show() {}}),
+  );
 
 /** Says something that is over, such as "Removed shed.", to the eye and to a screen reader. @param {string} text */
 export function announce(text) {

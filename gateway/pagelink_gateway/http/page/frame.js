@@ -12,7 +12,8 @@ const BADGES = {
 };
 
 function showConnection() {
-  const {state, problem, cause, lastGood} = connection, [label, tone] = BADGES[state];
+  const {state, problem, cause, lastGood} = connection,
+    [label, tone] = BADGES[state];
   const since = lastGood ? `What you see is from ${moment(lastGood)}.` : "What you see may be out of date.";
   setText(byId("connection"), label);
   byId("connection").className = `badge ${tone}`;

@@ -12,7 +12,12 @@ import {session, sessionChanges} from "./state/session.js";
 import {showUpdates} from "./updates/view.js";
 
 /** By the first part of the path. @type {Map<string, View>} */
-const VIEWS = new Map([["nodes", showFleet], ["updates", showUpdates], ["gateway", showGateway], ["access", showAccess]]);
+const VIEWS = new Map([
+  ["nodes", showFleet],
+  ["updates", showUpdates],
+  ["gateway", showGateway],
+  ["access", showAccess],
+]);
 
 let closeView = () => {};
 
@@ -27,15 +32,17 @@ function openView() {
   closeView = () => {};
   for (const dialog of document.querySelectorAll("dialog")) dialog.remove();
   // Each view gets a container of its own, so a late reply can only reach one that is no longer shown.
-  const container = element("div", "view"), {section, subject} = place();
+  const container = element("div", "view"),
+    {section, subject} = place();
   byId("view").replaceChildren(container);
   byId("view").hidden = !session.who;
   setTitle("");
   if (!session.who) return;
   byId("view").focus({preventScroll: true});
   scrollTo(0, 0);
-  for (const link of byId("sections").querySelectorAll("a")) link.ariaCurrent = link.dataset.section === section ? "page" : null;
-  closeView = (section === "nodes" && subject ? showNode : VIEWS.get(section) ?? showNothing)(container, subject);
+  for (const link of byId("sections").querySelectorAll("a"))
+    link.ariaCurrent = link.dataset.section === section ? "page" : null;
+  closeView = (section === "nodes" && subject ? showNode : (VIEWS.get(section) ?? showNothing))(container, subject);
 }
 
 sessionChanges.subscribe((reason) => {

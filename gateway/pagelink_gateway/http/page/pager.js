@@ -4,8 +4,10 @@ import {grouped} from "./words.js";
 
 /** @param {number} size Of a page. @param {(page: number) => void} turnTo The first is 1. */
 export function pager(size, turnTo) {
-  let page = 1, pages = 1;
-  const number = element("input", {type: "number", min: "1", ariaLabel: "Page number"}), count = element("span");
+  let page = 1,
+    pages = 1;
+  const number = element("input", {type: "number", min: "1", ariaLabel: "Page number"}),
+    count = element("span");
   const range = element("span", "quiet");
 
   /** @param {number} wanted */
@@ -17,7 +19,8 @@ export function pager(size, turnTo) {
     turnTo(page);
   }
 
-  const previous = button("Previous", () => turn(page - 1), "small"), next = button("Next", () => turn(page + 1), "small");
+  const previous = button("Previous", () => turn(page - 1), "small"),
+    next = button("Next", () => turn(page + 1), "small");
   const controls = element("div", "actions", previous, element("span", "page-number", number, count), next);
   const root = element("nav", {className: "title pager", ariaLabel: "Pages", hidden: true}, range, controls);
   number.addEventListener("change", () => turn(number.valueAsNumber));
@@ -33,7 +36,10 @@ export function pager(size, turnTo) {
       previous.ariaDisabled = `${page === 1}`;
       next.ariaDisabled = `${page === pages}`;
       setText(count, `of ${grouped(pages)}`);
-      setText(range, `${grouped((page - 1) * size + 1)} to ${grouped(Math.min(items, page * size))} of ${grouped(items)}`);
+      setText(
+        range,
+        `${grouped((page - 1) * size + 1)} to ${grouped(Math.min(items, page * size))} of ${grouped(items)}`,
+      );
     },
   };
 }

@@ -12,7 +12,12 @@ function decoded(part) {
 export function place() {
   const [path, ...query] = location.hash.replace(/^#\/?/, "").split("?");
   const [section, ...rest] = path.split("/");
-  return {path, section: section || "nodes", subject: decoded(rest.join("/")), parameters: new URLSearchParams(query.join("?"))};
+  return {
+    path,
+    section: section || "nodes",
+    subject: decoded(rest.join("/")),
+    parameters: new URLSearchParams(query.join("?")),
+  };
 }
 
 /** @param {string} path @param {Record<string, string | number | null>} parameters Empty ones are left out. */

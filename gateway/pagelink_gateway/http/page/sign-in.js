@@ -4,12 +4,16 @@ import {byId, setText} from "./elements.js";
 import {explained, Problem} from "./problem.js";
 import {REVOKED, session, signIn, signOut, storedToken} from "./state/session.js";
 
-const RETRY_MS = 2_000, LONGEST_TOKEN = 4096;
+const RETRY_MS = 2_000,
+  LONGEST_TOKEN = 4096;
 const input = /** @type {HTMLInputElement} */ (byId("token"));
 
 /** Drops what a chat, a terminal or a header puts around a token. @param {string} pasted */
 function tokenIn(pasted) {
-  const token = pasted.replace(/\p{Cf}/gu, "").trim().replace(/^Bearer\s+/i, "");
+  const token = pasted
+    .replace(/\p{Cf}/gu, "")
+    .trim()
+    .replace(/^Bearer\s+/i, "");
   const odd = token.match(/[^!-~]/u)?.[0];
   if (!token) throw new Problem("Paste your token first.");
   if (odd) throw new Problem(`A token has no ${odd.trim() ? `“${odd}”` : "space"} in it. Copy it again, by itself.`);
@@ -55,7 +59,9 @@ byId("sign-in").addEventListener("submit", async (event) => {
   try {
     await tryToken(tokenIn(input.value));
   } catch (error) {
-    ask(isRefusal(error) ? "The gateway does not know this token. It may be incomplete, or revoked." : explained(error));
+    ask(
+      isRefusal(error) ? "The gateway does not know this token. It may be incomplete, or revoked." : explained(error),
+    );
     input.focus();
     input.select();
   }

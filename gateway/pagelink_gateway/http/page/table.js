@@ -16,15 +16,18 @@ export const textColumn = (heading, text) => [heading, (cell, item) => setText(c
  * @param {string} heading @param {Name} name @param {(made: HTMLElementTagNameMap[Name], item: Item) => void} show
  * @returns {Column<Item>}
  */
-export const elementColumn = (heading, name, show) =>
-  [heading, (cell, item) => show(cell.querySelector(name) ?? cell.appendChild(element(name)), item)];
+export const elementColumn = (heading, name, show) => [
+  heading,
+  (cell, item) => show(cell.querySelector(name) ?? cell.appendChild(element(name)), item),
+];
 
 /**
  * @template Item
  * @param {Column<Item>[]} columns @param {(item: Item) => string | number} keyOf @param {string} whenEmpty
  */
 export function keptTable(columns, keyOf, whenEmpty) {
-  const rows = element("tbody"), none = element("p", {className: "quiet", hidden: true}, whenEmpty);
+  const rows = element("tbody"),
+    none = element("p", {className: "quiet", hidden: true}, whenEmpty);
   const headings = element("tr", "", ...columns.map(([heading]) => element("th", {scope: "col"}, heading)));
   const table = element("table", {className: "folding", hidden: true}, element("thead", "", headings), rows);
   const showRows = keptList(rows, keyOf, () => {

@@ -3,7 +3,11 @@
 import {now} from "./state/clock.js";
 
 /** @type {[string, number][]} */
-const UNITS = [["d", 86400], ["h", 3600], ["min", 60]];
+const UNITS = [
+  ["d", 86400],
+  ["h", 3600],
+  ["min", 60],
+];
 const RESET_CAUSES = new Map([
   ["brown-out", "low voltage"],
   ["watchdog", "watchdog, after a hang"],
@@ -13,13 +17,13 @@ const RESET_CAUSES = new Map([
 ]);
 
 /** @param {number} seconds */
-export function duration(seconds) {
+function duration(seconds) {
   const [unit, length] = UNITS.find(([, s]) => seconds >= 2 * s) ?? ["s", 1];
   return `${Math.round(seconds / length)} ${unit}`;
 }
 
 /** @param {string | null} time */
-export const ago = (time) => time ? `${duration(Math.max(0, (now() - Date.parse(time)) / 1000))} ago` : "never";
+export const ago = (time) => (time ? `${duration(Math.max(0, (now() - Date.parse(time)) / 1000))} ago` : "never");
 
 /** @param {string | number} time */
 export const moment = (time) => new Date(time).toLocaleString([], {dateStyle: "medium", timeStyle: "medium"});
@@ -46,22 +50,15 @@ export function spelled(reading, name) {
 }
 
 /** The class of a `.badge` for a node's state. @param {string} state */
-export const toneOf = (state) => state === "online" ? "good" : state === "offline" ? "bad" : "";
+export const toneOf = (state) => (state === "online" ? "good" : state === "offline" ? "bad" : "");
 
 /** @param {Firmware | null} firmware */
-export const running = (firmware) => firmware ? `${firmware.version} on ${firmware.board}` : "";
+export const running = (firmware) => (firmware ? `${firmware.version} on ${firmware.board}` : "");
 
 /** @param {Firmware | null} firmware */
 export function resetCause(firmware) {
   const cause = firmware?.reset_cause ?? "";
   return RESET_CAUSES.get(cause) ?? cause;
-}
-
-/** @param {Firmware | null} firmware */
-export function aboutFirmware(firmware) {
-  if (!firmware) return "";
-  const reset = firmware.reset_cause ? ` Last reset: ${resetCause(firmware)}.` : "";
-  return `Firmware ${running(firmware)}.${reset} ${firmware.why_not}`;
 }
 
 /** @param {NodeUpdate} part */
@@ -72,7 +69,7 @@ export const isUnderWay = (part) => ["waiting", "fetching", "installing", "on tr
 
 /** @param {Progress} progress */
 export function fetched({bytes_done, bytes_total, seconds_left}) {
-  const share = `${Math.floor(100 * bytes_done / Math.max(1, bytes_total))}%`;
+  const share = `${Math.floor((100 * bytes_done) / Math.max(1, bytes_total))}%`;
   return seconds_left === null ? share : `${share}, about ${duration(Math.max(1, seconds_left))} left`;
 }
 

@@ -10,7 +10,8 @@ import {may, session} from "../state/session.js";
 import {elementColumn, keptTable, textColumn} from "../table.js";
 import {moment} from "../words.js";
 
-const SHOWN_ENTRIES = 100, MAX_AGE_MS = 3_000;
+const SHOWN_ENTRIES = 100,
+  MAX_AGE_MS = 3_000;
 const ROLES = Object.entries({read: "sees the nodes", operate: "also sends commands", admin: "may do everything"});
 
 /** @param {() => void} refresh */
@@ -24,15 +25,21 @@ function addToken(refresh) {
     act: () => change("POST", "tokens", {name: name.value, role: role.value}),
     done({token}) {
       refresh();
-      tell(`The token ${name.value.trim()}`, element("p", "", "Copy it now. The gateway keeps only its hash, and cannot show it again."),
-        copyable(token));
+      tell(
+        `The token ${name.value.trim()}`,
+        element("p", "", "Copy it now. The gateway keeps only its hash, and cannot show it again."),
+        copyable(token),
+      );
     },
   });
 }
 
 /** @param {Token} token @param {() => void} refresh */
 function revoke({name}, refresh) {
-  const who = name === session.who?.name ? "You are signed in with it, and will be signed out." : "Whoever uses it is signed out at once.";
+  const who =
+    name === session.who?.name
+      ? "You are signed in with it, and will be signed out."
+      : "Whoever uses it is signed out at once.";
   ask({
     title: `Revoke the token ${name}?`,
     content: [element("p", "", who)],
@@ -47,24 +54,38 @@ function revoke({name}, refresh) {
 }
 
 /** @param {() => void} refresh */
-const tokenTable = (refresh) => keptTable([
-  textColumn("Name", (/** @type {Token} */ token) => token.name),
-  textColumn("Role", (token) => token.role),
-  textColumn("Made", (token) => moment(token.created)),
-  textColumn("By", (token) => token.created_by),
-  elementColumn("Action", "button", (made, token) => {
-    Object.assign(made, {className: "small danger", ariaLabel: `Revoke ${token.name}`, onclick: () => revoke(token, refresh)});
-    setText(made, "Revoke");
-  }),
-], (token) => token.name, "There is no named token yet.");
+const tokenTable = (refresh) =>
+  keptTable(
+    [
+      textColumn("Name", (/** @type {Token} */ token) => token.name),
+      textColumn("Role", (token) => token.role),
+      textColumn("Made", (token) => moment(token.created)),
+      textColumn("By", (token) => token.created_by),
+      elementColumn("Action", "button", (made, token) => {
+        Object.assign(made, {
+          className: "small danger",
+          ariaLabel: `Revoke ${token.name}`,
+          onclick: () => revoke(token, refresh),
+        });
+        setText(made, "Revoke");
+      }),
+    ],
+    (token) => token.name,
+    "There is no named token yet.",
+  );
 
-const auditTable = () => keptTable([
-  elementColumn("Time", "time", (time, /** @type {AuditEntry} */ entry) => setText(time, moment(entry.time))),
-  textColumn("Who", (entry) => entry.actor),
-  textColumn("Action", (entry) => entry.action),
-  textColumn("Node", (entry) => entry.node ?? ""),
-  textColumn("Detail", (entry) => entry.detail),
-], (entry) => entry.position, "Nothing has been logged yet.");
+const auditTable = () =>
+  keptTable(
+    [
+      elementColumn("Time", "time", (time, /** @type {AuditEntry} */ entry) => setText(time, moment(entry.time))),
+      textColumn("Who", (entry) => entry.actor),
+      textColumn("Action", (entry) => entry.action),
+      textColumn("Node", (entry) => entry.node ?? ""),
+      textColumn("Detail", (entry) => entry.detail),
+    ],
+    (entry) => entry.position,
+    "Nothing has been logged yet.",
+  );
 
 /** @type {View} */
 export function showAccess(container) {
@@ -75,13 +96,36 @@ export function showAccess(container) {
     return () => {};
   }
   const refresh = () => following.refresh();
-  const problem = problemLine(), tokens = tokenTable(refresh), log = auditTable();
-  container.append(problem.root,
-    card("Tokens", tokens.root, element("div", "title",
-      element("p", "quiet", "The gateway's own token is an admin too, and is not listed."), button("Make a token", () => addToken(refresh), "primary"))),
-    card("Audit log", element("p", "quiet", `These are the latest ${SHOWN_ENTRIES} entries. `, element("code", "", "pagelink audit"), " searches them all."), log.root));
+  const problem = problemLine(),
+    tokens = tokenTable(refresh),
+    log = auditTable();
+  container.append(
+    problem.root,
+    card(
+      "Tokens",
+      tokens.root,
+      element(
+        "div",
+        "title",
+        element("p", "quiet", "The gateway's own token is an admin too, and is not listed."),
+        button("Make a token", () => addToken(refresh), "primary"),
+      ),
+    ),
+    card(
+      "Audit log",
+      element(
+        "p",
+        "quiet",
+        `These are the latest ${SHOWN_ENTRIES} entries. `,
+        element("code", "", "pagelink audit"),
+        " searches them all.",
+      ),
+      log.root,
+    ),
+  );
   const following = follow({
-    load: (signal) => Promise.all([get("tokens", {signal}), get("audit", {query: {newest: true, limit: SHOWN_ENTRIES}, signal})]),
+    load: (signal) =>
+      Promise.all([get("tokens", {signal}), get("audit", {query: {newest: true, limit: SHOWN_ENTRIES}, signal})]),
     concerns: () => false,
     maxAgeMs: MAX_AGE_MS,
     fail: problem.show,

@@ -17,8 +17,13 @@ function rename(node, path) {
   ask({
     title: `Rename ${node.name}`,
     content: [
-      field("New name", name), element("p", "detail", NAME_RULE),
-      element("p", "", "It keeps its key, its history and its Home Assistant entities. Its MQTT topics follow the name."),
+      field("New name", name),
+      element("p", "detail", NAME_RULE),
+      element(
+        "p",
+        "",
+        "It keeps its key, its history and its Home Assistant entities. Its MQTT topics follow the name.",
+      ),
     ],
     verb: "Rename",
     act: () => change("POST", `${path}/rename`, {name: name.value}),
@@ -43,14 +48,28 @@ function editNote(node, path) {
 function rotate(node, path) {
   const title = `Rotate the key of ${node.name}`;
   if (!node.forward_secret) {
-    tell(title, element("p", "", "Only a forward-secret key can be rotated, and this node has none. To give it one, flash it by cable with ",
-      element("code", "", "--forward-secret"), "."));
+    tell(
+      title,
+      element(
+        "p",
+        "",
+        "Only a forward-secret key can be rotated, and this node has none. To give it one, flash it by cable with ",
+        element("code", "", "--forward-secret"),
+        ".",
+      ),
+    );
     return;
   }
   ask({
     title: `${title}?`,
-    content: [element("p", "", "It fetches a new key over its link when it is next heard, and the gateway then refuses the old one. ",
-      "It erases the old key once a backup holds the new.")],
+    content: [
+      element(
+        "p",
+        "",
+        "It fetches a new key over its link when it is next heard, and the gateway then refuses the old one. ",
+        "It erases the old key once a backup holds the new.",
+      ),
+    ],
     verb: "Rotate",
     act: () => change("POST", `${path}/rotate`, {}),
     done: ({fingerprint}) => announce(`${node.name} is to fetch the new key ${fingerprint}.`),
@@ -66,8 +85,14 @@ function update(node) {
 function remove(node, path) {
   ask({
     title: `Remove ${node.name}?`,
-    content: [element("p", "", `This revokes the keys of ${node.name} (id ${node.node_id}) at once. `,
-      "Its board is not heard again until you flash it anew. Its readings stay, and its name becomes free.")],
+    content: [
+      element(
+        "p",
+        "",
+        `This revokes the keys of ${node.name} (id ${node.node_id}) at once. `,
+        "Its board is not heard again until you flash it anew. Its readings stay, and its name becomes free.",
+      ),
+    ],
     verb: "Remove",
     isDangerous: true,
     act: () => change("DELETE", path),
@@ -97,23 +122,29 @@ async function lookUp({node_id, name}) {
 /** @param {Named} named @param {typeof ADMIN_ACTIONS} actions @param {() => void} beforehand */
 function buttonsFor(named, actions, beforehand = () => {}) {
   let isLookingUp = false;
-  return actions.filter(([, role]) => may(role)).map(([label, , action, className]) => {
-    const made = button(label, async () => {
-      if (isLookingUp) return;
-      isLookingUp = true;
-      try {
-        const {node, path} = await lookUp(named);
-        if (!made.isConnected) return;
-        beforehand();
-        action(node, path);
-      } catch (error) {
-        if (made.isConnected) tell(`${label}: nothing was done`, element("p", "notice bad", explained(error)));
-      } finally {
-        isLookingUp = false;
-      }
-    }, className);
-    return made;
-  });
+  return actions
+    .filter(([, role]) => may(role))
+    .map(([label, , action, className]) => {
+      const made = button(
+        label,
+        async () => {
+          if (isLookingUp) return;
+          isLookingUp = true;
+          try {
+            const {node, path} = await lookUp(named);
+            if (!made.isConnected) return;
+            beforehand();
+            action(node, path);
+          } catch (error) {
+            if (made.isConnected) tell(`${label}: nothing was done`, element("p", "notice bad", explained(error)));
+          } finally {
+            isLookingUp = false;
+          }
+        },
+        className,
+      );
+      return made;
+    });
 }
 
 /**
@@ -123,7 +154,11 @@ function buttonsFor(named, actions, beforehand = () => {}) {
  */
 export function adminActions(node) {
   const buttons = buttonsFor(node, ADMIN_ACTIONS);
-  return element("div", {className: "actions", role: "group", ariaLabel: "Manage this node", hidden: !buttons.length}, ...buttons);
+  return element(
+    "div",
+    {className: "actions", role: "group", ariaLabel: "Manage this node", hidden: !buttons.length},
+    ...buttons,
+  );
 }
 
 /** The same buttons and one for the note, in a dialog, for a row of the fleet. @param {Named} node */

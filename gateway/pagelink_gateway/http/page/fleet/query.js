@@ -6,7 +6,8 @@ import {lastPage} from "../pager.js";
 
 /** @typedef {{search: string, sort: string, descending: boolean, page: number}} Query */
 
-const TYPING_PAUSE_MS = 200, LONGEST_SEARCH = 200;
+const TYPING_PAUSE_MS = 200,
+  LONGEST_SEARCH = 200;
 
 /** Links, drops and the store's size change without a push. */
 export const FLEET_MAX_AGE_MS = 4_000;
@@ -29,7 +30,13 @@ export async function loadPage({page, ...query}, size, signal) {
 /** @param {string} first @param {(search: string) => void} search Called once the typing pauses. */
 export function searchBox(first, search) {
   const label = "Search names, ids and notes";
-  const box = element("input", {type: "search", value: first, placeholder: label, ariaLabel: label, maxLength: LONGEST_SEARCH});
+  const box = element("input", {
+    type: "search",
+    value: first,
+    placeholder: label,
+    ariaLabel: label,
+    maxLength: LONGEST_SEARCH,
+  });
   let pause = 0;
   box.addEventListener("input", () => {
     clearTimeout(pause);

@@ -6,16 +6,18 @@ import {nodeLink} from "../router.js";
 import {may} from "../state/session.js";
 import {grouped, hasFailed, resetCause, running, spelled, standing, toneOf, updateToMention} from "../words.js";
 
-const SHOWN_VALUES = 6, SHOWN_LETTERS = 80;
+const SHOWN_VALUES = 6,
+  SHOWN_LETTERS = 80;
 
 /** @param {string} text */
-const shortened = (text) => text.length > SHOWN_LETTERS ? `${[...text].slice(0, SHOWN_LETTERS - 1).join("")}…` : text;
+const shortened = (text) => (text.length > SHOWN_LETTERS ? `${[...text].slice(0, SHOWN_LETTERS - 1).join("")}…` : text);
 
 /** @param {Reading | null} reading @returns {[string, string][]} */
 function lastValues(reading) {
   if (!reading) return [];
   if (reading.problem) return [["undecoded:", shortened(reading.problem)]];
-  const names = Object.keys(reading.values), more = names.length - SHOWN_VALUES;
+  const names = Object.keys(reading.values),
+    more = names.length - SHOWN_VALUES;
   /** @type {[string, string][]} */
   const shown = names.slice(0, SHOWN_VALUES).map((name) => [name, shortened(spelled(reading, name))]);
   return more > 0 ? [...shown, [`and ${more} more`, ""]] : shown;
@@ -35,7 +37,7 @@ const signal = ({rssi_dbm, snr_db}) =>
   [...(rssi_dbm === null ? [] : [`${rssi_dbm} dBm`]), ...(snr_db === null ? [] : [`SNR ${snr_db} dB`])].join(", ");
 
 /** @param {NodeStatus} node */
-const quality = ({frames, missed}) => frames ? `${Math.floor(100 * frames / (frames + missed))}% of frames` : "";
+const quality = ({frames, missed}) => (frames ? `${Math.floor((100 * frames) / (frames + missed))}% of frames` : "");
 
 /** On a narrow screen the label stands beside the content. @param {string} label @param {Node[]} content */
 function cell(label, className = "", ...content) {
@@ -47,13 +49,23 @@ function cell(label, className = "", ...content) {
 /** @param {NodeStatus} first */
 export function nodeRow(first) {
   let node = first;
-  const name = element("a", {href: nodeLink(first.node_id)}), note = element("p", "note detail");
-  const state = element("span"), attention = element("ul", "plain detail warn attention"), heard = element("time");
-  const values = element("ul", "plain values"), readings = element("p"), lost = element("p");
-  const strength = element("p"), frames = element("p"), drops = element("ul", "plain detail");
-  const firmware = element("p"), reset = element("p", "detail"), update = element("p");
+  const name = element("a", {href: nodeLink(first.node_id)}),
+    note = element("p", "note detail");
+  const state = element("span"),
+    attention = element("ul", "plain detail warn attention"),
+    heard = element("time");
+  const values = element("ul", "plain values"),
+    readings = element("p"),
+    lost = element("p");
+  const strength = element("p"),
+    frames = element("p"),
+    drops = element("ul", "plain detail");
+  const firmware = element("p"),
+    reset = element("p", "detail"),
+    update = element("p");
   const manage = button("Manage", () => offerActions(node), "small");
-  const showAttention = phraseList(attention), showDrops = phraseList(drops);
+  const showAttention = phraseList(attention),
+    showDrops = phraseList(drops);
   const showValues = keptList(values, (/** @type {[string, string]} */ [key]) => key, valueView);
   const cells = {
     heard: cell("Last heard", "", heard),
@@ -63,8 +75,14 @@ export function nodeRow(first) {
     lost: cell("Lost", "number", lost),
     firmware: cell("Firmware", "", firmware, reset, update),
   };
-  const root = element("tr", "", element("th", {scope: "row"}, name, note), element("td", "state", state, attention),
-    ...Object.values(cells), ...(may("operate") ? [element("td", "manage", manage)] : []));
+  const root = element(
+    "tr",
+    "",
+    element("th", {scope: "row"}, name, note),
+    element("td", "state", state, attention),
+    ...Object.values(cells),
+    ...(may("operate") ? [element("td", "manage", manage)] : []),
+  );
   root.dataset.id = first.node_id;
   return {
     root,

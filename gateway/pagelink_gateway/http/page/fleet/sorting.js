@@ -4,11 +4,20 @@ import {button, element} from "../elements.js";
 
 /** @type {[label: string, sort?: string, className?: string][]} */
 const COLUMNS = [
-  ["Name", "name"], ["State", "state"], ["Last heard", "last_heard"], ["Last values"], ["Signal", "rssi"],
-  ["Readings", "readings", "number"], ["Lost", "lost", "number"], ["Firmware", "version"],
+  ["Name", "name"],
+  ["State", "state"],
+  ["Last heard", "last_heard"],
+  ["Last values"],
+  ["Signal", "rssi"],
+  ["Readings", "readings", "number"],
+  ["Lost", "lost", "number"],
+  ["Firmware", "version"],
 ];
 export const BY_ATTENTION = "attention";
-const LABELS = new Map([[BY_ATTENTION, "Attention"], ...COLUMNS.flatMap(([label, sort]) => sort ? [/** @type {const} */ ([sort, label])] : [])]);
+const LABELS = new Map([
+  [BY_ATTENTION, "Attention"],
+  ...COLUMNS.flatMap(([label, sort]) => (sort ? [/** @type {const} */ ([sort, label])] : [])),
+]);
 
 /** @param {string} sort */
 export const isSort = (sort) => LABELS.has(sort);
@@ -16,10 +25,19 @@ export const isSort = (sort) => LABELS.has(sort);
 /** @param {Pick<Query, "sort" | "descending">} first @param {(order: Pick<Query, "sort" | "descending">) => void} choose */
 export function sorting(first, choose) {
   let {sort, descending} = first;
-  const list = element("select", {onchange: () => change(list.value, false)}, ...[...LABELS].map(([key, label]) => new Option(label, key)));
+  const list = element(
+    "select",
+    {onchange: () => change(list.value, false)},
+    ...[...LABELS].map(([key, label]) => new Option(label, key)),
+  );
   const reverse = button("Reverse", () => change(sort, !descending));
   const headings = COLUMNS.map(([label, key, className = ""]) =>
-    element("th", {scope: "col", className}, key ? button(label, () => change(key, key === sort && !descending)) : label));
+    element(
+      "th",
+      {scope: "col", className},
+      key ? button(label, () => change(key, key === sort && !descending)) : label,
+    ),
+  );
 
   function show() {
     list.value = sort;
@@ -37,5 +55,8 @@ export function sorting(first, choose) {
   }
 
   show();
-  return {headings, controls: element("div", "actions", element("label", "check", element("span", "quiet", "Sort by"), list), reverse)};
+  return {
+    headings,
+    controls: element("div", "actions", element("label", "check", element("span", "quiet", "Sort by"), list), reverse),
+  };
 }

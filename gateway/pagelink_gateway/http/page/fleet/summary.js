@@ -21,7 +21,8 @@ function troubles({gateways, unpublished}) {
   const backlogs = Object.entries(unpublished).filter(([, count]) => count > LONG_BACKLOG);
   /** @type {[string, string][]} */
   const found = backlogs.map(([name, count]) => [`outbox ${name}`, `${counted(count, "reading")} wait for ${name}.`]);
-  if (down.length) found.unshift(["links", down.length > 1 ? `${down.length} links are down.` : `The link ${down[0].url} is down.`]);
+  if (down.length)
+    found.unshift(["links", down.length > 1 ? `${down.length} links are down.` : `The link ${down[0].url} is down.`]);
   return found;
 }
 
@@ -34,8 +35,13 @@ function troubleView() {
 }
 
 export function summary() {
-  const figures = FIGURES.map(() => element("dd", "", "–")), notices = element("div", {className: "stack", hidden: true});
-  const tiles = element("dl", "figures", ...FIGURES.map(([label], index) => element("div", "", element("dt", "", label), figures[index])));
+  const figures = FIGURES.map(() => element("dd", "", "–")),
+    notices = element("div", {className: "stack", hidden: true});
+  const tiles = element(
+    "dl",
+    "figures",
+    ...FIGURES.map(([label], index) => element("div", "", element("dt", "", label), figures[index])),
+  );
   const showTroubles = keptList(notices, (/** @type {[string, string]} */ [key]) => key, troubleView);
   return {
     parts: [notices, tiles],

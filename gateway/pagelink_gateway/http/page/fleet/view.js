@@ -18,7 +18,9 @@ const PAGE_SIZE = 50;
 
 /** @returns {Query} */
 function queryInUrl() {
-  const {parameters} = place(), sort = parameters.get("sort") ?? "", page = parameters.get("page") ?? "";
+  const {parameters} = place(),
+    sort = parameters.get("sort") ?? "",
+    page = parameters.get("page") ?? "";
   return {
     search: parameters.get("search") ?? "",
     sort: isSort(sort) ? sort : BY_ATTENTION,
@@ -29,7 +31,12 @@ function queryInUrl() {
 
 /** @param {Query} query */
 const noteInUrl = ({search, sort, descending, page}) =>
-  setParameters({search, sort: sort === BY_ATTENTION ? "" : sort, descending: descending ? "true" : "", page: page > 1 ? page : ""});
+  setParameters({
+    search,
+    sort: sort === BY_ATTENTION ? "" : sort,
+    descending: descending ? "true" : "",
+    page: page > 1 ? page : "",
+  });
 
 /** @param {Fleet} fleet @param {string} search */
 function found({matching, total}, search) {
@@ -46,23 +53,34 @@ async function withHeldRow(nodes, rows, signal) {
   const held = [...rows.rows].find((row) => hasFocus(row) || isSelected(row));
   const isHeld = (/** @type {NodeStatus} */ node) => node.node_id === held?.dataset.id;
   if (!held || nodes.some(isHeld)) return nodes;
-  const byId = await loadPage({search: held.dataset.id ?? "", sort: "name", descending: false, page: 1}, PAGE_SIZE, signal);
+  const byId = await loadPage(
+    {search: held.dataset.id ?? "", sort: "name", descending: false, page: 1},
+    PAGE_SIZE,
+    signal,
+  );
   return [...nodes.slice(0, held.sectionRowIndex), ...byId.nodes.filter(isHeld), ...nodes.slice(held.sectionRowIndex)];
 }
 
 /** @type {View} */
 export function showFleet(container) {
-  const query = queryInUrl(), figures = summary(), problem = problemLine();
+  const query = queryInUrl(),
+    figures = summary(),
+    problem = problemLine();
   const order = sorting(query, (chosen) => ask({...chosen, page: 1}));
   const pages = pager(PAGE_SIZE, (page) => {
     ask({page});
     search.scrollIntoView({block: "nearest"});
   });
-  const rows = element("tbody"), outcome = element("output", "empty", "Loading…");
+  const rows = element("tbody"),
+    outcome = element("output", "empty", "Loading…");
   const showRows = keptList(rows, (/** @type {NodeStatus} */ node) => node.node_id, nodeRow);
   const actionsHeading = may("operate") ? [element("th", {scope: "col"}, element("span", "unseen", "Actions"))] : [];
-  const table = element("table", {id: "fleet", ariaLabel: "Nodes", hidden: true},
-    element("thead", "", element("tr", "", ...order.headings, ...actionsHeading)), rows);
+  const table = element(
+    "table",
+    {id: "fleet", ariaLabel: "Nodes", hidden: true},
+    element("thead", "", element("tr", "", ...order.headings, ...actionsHeading)),
+    rows,
+  );
   const update = element("a", {className: "button", href: "#/updates"}, "Update firmware");
   const actions = may("admin") ? [element("div", "actions", update, button("Add a node", addNode, "primary"))] : [];
   const search = searchBox(query.search, (text) => ask({search: text, page: 1}));
@@ -76,9 +94,19 @@ export function showFleet(container) {
   }
 
   setTitle("Nodes");
-  container.append(element("div", "title", element("h1", "", "Nodes"), ...actions), problem.root, ...figures.parts,
-    element("section", {className: "card", ariaLabel: "List of nodes"},
-      element("div", "title toolbar", search, order.controls), outcome, pages.root, table));
+  container.append(
+    element("div", "title", element("h1", "", "Nodes"), ...actions),
+    problem.root,
+    ...figures.parts,
+    element(
+      "section",
+      {className: "card", ariaLabel: "List of nodes"},
+      element("div", "title toolbar", search, order.controls),
+      outcome,
+      pages.root,
+      table,
+    ),
+  );
   const following = follow({
     async load(signal) {
       const fleet = await loadPage(query, PAGE_SIZE, signal);

@@ -4,7 +4,8 @@ import {explained} from "../problem.js";
 import {pushes} from "./pushes.js";
 
 // After a request, wait this many times as long as it took.
-const REST_FACTOR = 4, LONGEST_REST_MS = 5_000;
+const REST_FACTOR = 4,
+  LONGEST_REST_MS = 5_000;
 
 /**
  * Loads at once, and again after each push that `concerns` the view. A failed load is tried again at the next push.
@@ -21,13 +22,18 @@ const REST_FACTOR = 4, LONGEST_REST_MS = 5_000;
 export function follow({load, show, fail, concerns, restMs = 500, maxAgeMs = Infinity}) {
   /** @type {AbortController | undefined} */
   let current;
-  let isBusy = false, isWanted = false, hasFailed = false, isStopped = false, loadedAt = 0;
+  let isBusy = false,
+    isWanted = false,
+    hasFailed = false,
+    isStopped = false,
+    loadedAt = 0;
 
   async function refresh() {
     if (isStopped) return;
     current?.abort();
     current = new AbortController();
-    const {signal} = current, started = performance.now();
+    const {signal} = current,
+      started = performance.now();
     isBusy = true;
     isWanted = hasFailed = false;
     try {
@@ -39,11 +45,14 @@ export function follow({load, show, fail, concerns, restMs = 500, maxAgeMs = Inf
       fail(explained(error), error);
     }
     loadedAt = performance.now();
-    setTimeout(() => {
-      if (signal.aborted) return;
-      isBusy = false;
-      if (isWanted) refresh();
-    }, Math.max(restMs, Math.min(LONGEST_REST_MS, REST_FACTOR * (loadedAt - started))));
+    setTimeout(
+      () => {
+        if (signal.aborted) return;
+        isBusy = false;
+        if (isWanted) refresh();
+      },
+      Math.max(restMs, Math.min(LONGEST_REST_MS, REST_FACTOR * (loadedAt - started))),
+    );
   }
 
   const unsubscribe = pushes.subscribe((push) => {

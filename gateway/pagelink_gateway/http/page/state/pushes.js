@@ -9,7 +9,8 @@ import {Topic} from "./topic.js";
 /** @typedef {"connecting" | "live" | "lost" | "store failing"} State */
 
 // The gateway pushes at least every 2 s.
-const SILENCE_MS = 6_000, RETRY_MS = 1_000;
+const SILENCE_MS = 6_000,
+  RETRY_MS = 1_000;
 
 /** The first push of each stream says that everything may have changed. @type {Topic<Push>} */
 export const pushes = new Topic();
@@ -44,7 +45,8 @@ function receive(push, isFirst) {
 /** Returns when the gateway ends the stream. @param {AbortSignal} unwanted */
 async function readStream(unwanted) {
   const silence = new AbortController();
-  let watchdog = setTimeout(() => silence.abort(), SILENCE_MS), count = 0;
+  let watchdog = setTimeout(() => silence.abort(), SILENCE_MS),
+    count = 0;
   try {
     await exchange("GET", "events", {signal: AbortSignal.any([unwanted, silence.signal])}, async ({body}) => {
       const reader = body?.pipeThrough(new TextDecoderStream()).getReader();

@@ -9,7 +9,9 @@ import {place} from "../router.js";
 import {follow} from "../state/follow.js";
 import {counted, grouped, running} from "../words.js";
 
-const PAGE_SIZE = 24, LARGEST_PAGE = 500, NAMED = 5;
+const PAGE_SIZE = 24,
+  LARGEST_PAGE = 500,
+  NAMED = 5;
 
 /** @param {NodeStatus} node */
 const isUpdatable = (node) => node.firmware?.updatable ?? false;
@@ -37,14 +39,19 @@ export function nodeChoice() {
   /** @type {AbortController | null} */
   let gathering = null;
   let proposed = parameters.get("node");
-  const list = element("div", "choices"), tally = element("output"), problem = problemLine();
+  const list = element("div", "choices"),
+    tally = element("output"),
+    problem = problemLine();
   const nothing = element("p", {className: "quiet", hidden: true}, "No node matches.");
-  const pages = pager(PAGE_SIZE, (page) => ask({page})), search = searchBox(query.search, (text) => ask({search: text, page: 1}));
+  const pages = pager(PAGE_SIZE, (page) => ask({page})),
+    search = searchBox(query.search, (text) => ask({search: text, page: 1}));
   const showList = keptList(list, (/** @type {NodeStatus} */ node) => node.node_id, choiceView);
 
   /** @param {NodeStatus} first */
   function choiceView({node_id}) {
-    const box = element("input", {type: "checkbox"}), name = element("span"), runs = element("span", "detail");
+    const box = element("input", {type: "checkbox"}),
+      name = element("span"),
+      runs = element("span", "detail");
     box.addEventListener("change", () => {
       if (box.checked) ticked.set(node_id, name.textContent);
       else ticked.delete(node_id);
@@ -75,7 +82,9 @@ export function nodeChoice() {
   async function tickAll() {
     gathering?.abort();
     gathering = new AbortController();
-    const {signal} = gathering, wanted = {...query, search: search.value}, found = [];
+    const {signal} = gathering,
+      wanted = {...query, search: search.value},
+      found = [];
     let failure = "";
     show();
     try {
@@ -112,7 +121,8 @@ export function nodeChoice() {
       problem.show("");
       shown = fleet.nodes;
       for (const node of shown) {
-        if (ticked.has(node.node_id) || (node.node_id === proposed && isUpdatable(node))) ticked.set(node.node_id, node.name);
+        if (ticked.has(node.node_id) || (node.node_id === proposed && isUpdatable(node)))
+          ticked.set(node.node_id, node.name);
       }
       proposed = null;
       nothing.hidden = fleet.matching > 0;
@@ -120,10 +130,28 @@ export function nodeChoice() {
       show();
     },
   });
-  const buttons = element("div", "actions", button("Tick all that match", tickAll), button("Tick none", () => untick()));
+  const buttons = element(
+    "div",
+    "actions",
+    button("Tick all that match", tickAll),
+    button("Tick none", () => untick()),
+  );
   return {
-    root: element("fieldset", "", element("legend", "", "Nodes"),
-      element("div", "stack", element("div", "title toolbar", search, buttons), problem.root, list, nothing, pages.root, tally)),
+    root: element(
+      "fieldset",
+      "",
+      element("legend", "", "Nodes"),
+      element(
+        "div",
+        "stack",
+        element("div", "title toolbar", search, buttons),
+        problem.root,
+        list,
+        nothing,
+        pages.root,
+        tally,
+      ),
+    ),
     names: () => [...ticked.values()],
     isGathering: () => gathering !== null,
     untick,

@@ -8,7 +8,11 @@ import {may} from "../state/session.js";
 import {ago, fetched, grouped, hasFailed, isUnderWay, standing} from "../words.js";
 import {adviceOn} from "./advice.js";
 
-const TONES = new Map([["done", "good"], ["failed", "bad"], ["halted", "bad"]]);
+const TONES = new Map([
+  ["done", "good"],
+  ["failed", "bad"],
+  ["halted", "bad"],
+]);
 
 /** @param {HTMLProgressElement} bar @param {Progress} progress */
 const fill = (bar, progress) => Object.assign(bar, {max: progress.bytes_total || 1, value: progress.bytes_done});
@@ -24,8 +28,10 @@ function whyStill(part, absent) {
 
 /** @param {NodeUpdate} first @param {Absent} absent */
 function partView(first, absent) {
-  const name = element("a", {href: nodeLink(first.node_id)}), bar = element("progress");
-  const state = element("span"), reason = element("span", "reason");
+  const name = element("a", {href: nodeLink(first.node_id)}),
+    bar = element("progress");
+  const state = element("span"),
+    reason = element("span", "reason");
   return {
     root: element("li", "", name, bar, state, reason),
     show(/** @type {NodeUpdate} */ part) {
@@ -42,7 +48,9 @@ function partView(first, absent) {
 function askToCancel(update, title, heading) {
   ask({
     title: `Stop the update to ${title}?`,
-    content: [element("p", "", "A node that is installing or on trial goes on to its outcome. The others keep what they run.")],
+    content: [
+      element("p", "", "A node that is installing or on trial goes on to its outcome. The others keep what they run."),
+    ],
     verb: "Stop it",
     isDangerous: true,
     act: () => change("POST", `updates/${update.id}/cancel`, {}),
@@ -56,25 +64,49 @@ function askToCancel(update, title, heading) {
 /** @param {Update} first @param {Absent} absent */
 export function updateView(first, absent) {
   const title = `${first.version} for ${first.board}`;
-  const state = element("span"), heading = element("h2", {tabIndex: -1, ariaLive: "polite"}, `${title} `, state);
-  const cancel = Object.assign(button("Stop", () => askToCancel(first, title, heading), "small"), {ariaLabel: `Stop the update to ${title}`});
-  const bar = element("progress", {ariaLabel: "All nodes"}), counts = element("span"), ended = element("time");
-  const ending = element("span", "", " · ended ", ended), reason = element("p", "notice bad");
-  const advice = element("ul", "plain stack advice"), parts = element("ul", "plain parts");
+  const state = element("span"),
+    heading = element("h2", {tabIndex: -1, ariaLive: "polite"}, `${title} `, state);
+  const cancel = Object.assign(
+    button("Stop", () => askToCancel(first, title, heading), "small"),
+    {ariaLabel: `Stop the update to ${title}`},
+  );
+  const bar = element("progress", {ariaLabel: "All nodes"}),
+    counts = element("span"),
+    ended = element("time");
+  const ending = element("span", "", " · ended ", ended),
+    reason = element("p", "notice bad");
+  const advice = element("ul", "plain stack advice"),
+    parts = element("ul", "plain parts");
   const showAdvice = phraseList(advice, "notice");
-  const showParts = keptList(parts, (/** @type {NodeUpdate} */ part) => part.node_id, (part) => partView(part, absent));
+  const showParts = keptList(
+    parts,
+    (/** @type {NodeUpdate} */ part) => part.node_id,
+    (part) => partView(part, absent),
+  );
   return {
-    root: element("article", "card", element("div", "title", heading, cancel), bar, element("p", "quiet", counts, ending), reason, advice, parts),
+    root: element(
+      "article",
+      "card",
+      element("div", "title", heading, cancel),
+      bar,
+      element("p", "quiet", counts, ending),
+      reason,
+      advice,
+      parts,
+    ),
     show(/** @type {Update} */ update) {
       const states = Object.entries(update.states).filter(([, count]) => count);
       const size = states.reduce((sum, [, count]) => sum + count, 0);
       state.className = `badge ${TONES.get(update.state) ?? ""}`;
       setText(state, update.state);
-      setText(counts, [
-        ...(update.ended ? [] : [fetched(update)]),
-        ...states.map(([name, count]) => `${grouped(count)} ${name}`),
-        ...(size > update.nodes.length ? [`${update.nodes.length} of ${grouped(size)} shown`] : []),
-      ].join(" · "));
+      setText(
+        counts,
+        [
+          ...(update.ended ? [] : [fetched(update)]),
+          ...states.map(([name, count]) => `${grouped(count)} ${name}`),
+          ...(size > update.nodes.length ? [`${update.nodes.length} of ${grouped(size)} shown`] : []),
+        ].join(" · "),
+      );
       setAge(ended, update.ended);
       ending.hidden = !update.ended;
       setText(reason, update.reason);

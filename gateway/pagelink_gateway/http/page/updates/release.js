@@ -2,7 +2,10 @@
 /** @import {Schema} from "../types.js" */
 import {Problem} from "../problem.js";
 
-const MANIFEST_FORMAT = 1, IMAGES = 2, MAX_IMAGE_BYTES = 1 << 20, MAX_MANIFEST_BYTES = 4 << 20;
+const MANIFEST_FORMAT = 1,
+  IMAGES = 2,
+  MAX_IMAGE_BYTES = 1 << 20,
+  MAX_MANIFEST_BYTES = 4 << 20;
 const HEX = Array.from({length: 256}, (_, byte) => byte.toString(16).padStart(2, "0"));
 
 /** @param {Uint8Array} bytes */
@@ -10,7 +13,8 @@ const hex = (bytes) => Array.from(bytes, (byte) => HEX[byte]).join("");
 
 /** @param {File} file @param {number} limit */
 async function bytesOf(file, limit) {
-  if (file.size > limit) throw new Problem(`${file.name} is larger than ${limit >> 20} MB, so it is no part of a release.`);
+  if (file.size > limit)
+    throw new Problem(`${file.name} is larger than ${limit >> 20} MB, so it is no part of a release.`);
   try {
     return new Uint8Array(await file.arrayBuffer());
   } catch {
@@ -29,7 +33,8 @@ async function schemaAndMtuIn(manifest) {
   const text = textOf(await bytesOf(manifest, MAX_MANIFEST_BYTES));
   try {
     const {format, schema, mtu} = JSON.parse(text);
-    if (format > MANIFEST_FORMAT) throw new Problem(`${manifest.name} has format ${format}, which needs a newer pagelink.`);
+    if (format > MANIFEST_FORMAT)
+      throw new Problem(`${manifest.name} has format ${format}, which needs a newer pagelink.`);
     if (schema === null) return {schema, mtu};
     const descriptors = hex(Uint8Array.from(atob(schema.descriptors), (letter) => letter.charCodeAt(0)));
     return {schema: {descriptors, reading_type: schema.reading_type, command_type: schema.command_type}, mtu};

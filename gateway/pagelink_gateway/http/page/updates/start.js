@@ -12,9 +12,11 @@ import {readRelease} from "./release.js";
 const UPLOAD_LIMIT_MS = 120_000;
 
 export function startForm() {
-  const files = element("input", {type: "file", multiple: true, accept: ".bin,.json"}), choice = nodeChoice();
+  const files = element("input", {type: "file", multiple: true, accept: ".bin,.json"}),
+    choice = nodeChoice();
   const start = button("Start the update", submit, "primary");
-  const result = element("output", {id: "update-result"}), buttons = element("div", "actions", start);
+  const result = element("output", {id: "update-result"}),
+    buttons = element("div", "actions", start);
 
   /** @param {string} text @param {string} tone @param {HTMLElement[]} remedies */
   function say(text, tone = "", ...remedies) {
@@ -25,7 +27,9 @@ export function startForm() {
 
   /** @param {unknown} error */
   function sayWhyNot(error) {
-    const {code = "", nodes = []} = /** @type {{code?: string, nodes?: {node: string}[]}} */ (error instanceof Problem ? error.details : {});
+    const {code = "", nodes = []} = /** @type {{code?: string, nodes?: {node: string}[]}} */ (
+      error instanceof Problem ? error.details : {}
+    );
     const untick = button(`Untick the ${counted(nodes.length, "node")} that cannot take it`, () => {
       choice.untick(nodes.map(({node}) => node));
       start.focus();
@@ -38,7 +42,8 @@ export function startForm() {
     if (start.ariaDisabled) return;
     start.ariaDisabled = "true";
     try {
-      const release = await readRelease([...files.files ?? []]), nodes = choice.names();
+      const release = await readRelease([...(files.files ?? [])]),
+        nodes = choice.names();
       if (choice.isGathering()) throw new Problem("Wait until all the nodes that match have been found.");
       if (!nodes.length) throw new Problem("Tick the nodes to update.");
       say("Starting…");
@@ -53,7 +58,12 @@ export function startForm() {
   }
 
   // It is no <form>, so that Enter in the search starts nothing.
-  const root = card("Start an update",
-    field("The files of a release: slot0.bin, slot1.bin and release.json", files), choice.root, result, buttons);
+  const root = card(
+    "Start an update",
+    field("The files of a release: slot0.bin, slot1.bin and release.json", files),
+    choice.root,
+    result,
+    buttons,
+  );
   return {root, close: choice.close};
 }

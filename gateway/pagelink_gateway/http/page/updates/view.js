@@ -10,15 +10,21 @@ import {may} from "../state/session.js";
 import {updateView} from "./progress.js";
 import {startForm} from "./start.js";
 
-const SHOWN_NODES = 200, SHOWN_ENDED = 3;
+const SHOWN_NODES = 200,
+  SHOWN_ENDED = 3;
 
 /** Those under way, and the last that ended. @param {Update[]} known @param {AbortSignal} signal */
 async function loadUpdates(known, signal) {
   /** @type {Update[]} */
   const all = await get("updates", {signal});
   const wanted = [...all.filter((each) => !each.ended), ...all.filter((each) => each.ended).slice(0, SHOWN_ENDED)];
-  return Promise.all(wanted.map(({id, ended}) =>
-    known.find((each) => ended && each.id === id && each.ended === ended) ?? get(`updates/${id}`, {query: {limit: SHOWN_NODES}, signal})));
+  return Promise.all(
+    wanted.map(
+      ({id, ended}) =>
+        known.find((each) => ended && each.id === id && each.ended === ended) ??
+        get(`updates/${id}`, {query: {limit: SHOWN_NODES}, signal}),
+    ),
+  );
 }
 
 /** @type {View} */
@@ -28,9 +34,14 @@ export function showUpdates(container) {
   /** @type {Absent} */
   const absent = new Map();
   const isAnyUnderWay = () => shown.some((update) => !update.ended);
-  const list = element("div", {id: "updates", className: "view"}), problem = problemLine();
+  const list = element("div", {id: "updates", className: "view"}),
+    problem = problemLine();
   const none = element("p", {className: "card empty", hidden: true}, "There has been no update yet.");
-  const showList = keptList(list, (/** @type {Update} */ update) => update.id, (update) => updateView(update, absent));
+  const showList = keptList(
+    list,
+    (/** @type {Update} */ update) => update.id,
+    (update) => updateView(update, absent),
+  );
   const form = may("admin") ? startForm() : null;
   setTitle("Firmware updates");
   container.append(element("h1", "", "Firmware updates"), problem.root, ...(form ? [form.root] : []), none, list);
