@@ -36,6 +36,7 @@ async function schemaAndMtuIn(manifest) {
     if (format > MANIFEST_FORMAT)
       throw new Problem(`${manifest.name} has format ${format}, which needs a newer pagelink.`);
     if (schema === null) return {schema, mtu};
+    if (typeof schema.descriptors !== "string") throw new TypeError(); // atob would decode the word "null"
     const descriptors = hex(Uint8Array.from(atob(schema.descriptors), (letter) => letter.charCodeAt(0)));
     return {schema: {descriptors, reading_type: schema.reading_type, command_type: schema.command_type}, mtu};
   } catch (error) {
