@@ -62,7 +62,7 @@ def readings_per_cpu_s(gateway, fleet, pages):
 @pytest.mark.campaign
 def test_pages_leave_the_gateway_most_of_its_time(location, start_gateway):
     gateway = start_gateway(location, *SERVE)
-    with busy_fleet(location, [gateway.address("udp")], NODES, pause_s=0) as fleet:
+    with busy_fleet(location, [gateway.address("udp")], NODES, 0, reply_timeout_s=2) as fleet:
         fleet.delivers(3 * NODES)
         rates = [[readings_per_cpu_s(gateway, fleet, n) for n in (0, PAGES)] for _ in range(ROUNDS)]
     alone, watched = (sorted(column)[ROUNDS // 2] for column in zip(*rates, strict=True))

@@ -104,11 +104,11 @@ class BusyFleet(Fleet):
 
 
 @contextmanager
-def busy_fleet(location, addresses, count=20, pause_s=0.002):
+def busy_fleet(location, addresses, count=20, pause_s=0.002, reply_timeout_s=0.02):
     """Sends readings without end. On leaving, it waits until those in flight are acknowledged."""
     identities = asyncio.run(enrol(location, count, "node"))
     stopping = threading.Event()
-    with closing(BusyFleet(identities, addresses, reply_timeout_s=0.02)) as fleet:
+    with closing(BusyFleet(identities, addresses, reply_timeout_s=reply_timeout_s)) as fleet:
         thread = threading.Thread(target=fleet.run, args=[lambda: stopping.wait(pause_s)])
         thread.start()
         try:
