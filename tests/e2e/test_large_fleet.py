@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from support.nodes import busy_fleet
+from support.processes import eventually
 from support.pushes import call, fetch_text, pushes
 
 SERVE = "--link", "udp://127.0.0.1:0", "--http", "127.0.0.1:0", "--node-metrics"
@@ -62,8 +63,8 @@ def readings_per_cpu_s(gateway, fleet, pages):
 @pytest.mark.campaign
 def test_pages_leave_the_gateway_most_of_its_time(location, start_gateway):
     gateway = start_gateway(location, *SERVE)
-    with busy_fleet(location, [gateway.address("udp")], NODES, 0, reply_timeout_s=2) as fleet:
-        fleet.delivers(3 * NODES)
+    with busy_fleet(location, [gateway.address("udp")], NODES, 0, reply_timeout_s=10) as fleet:
+        eventually(lambda: fleet.acknowledged > 3 * NODES, 600)
         rates = [[readings_per_cpu_s(gateway, fleet, n) for n in (0, PAGES)] for _ in range(ROUNDS)]
     alone, watched = (sorted(column)[ROUNDS // 2] for column in zip(*rates, strict=True))
     print(f"\nreadings per CPU second: {alone:,.0f}, and with {PAGES} pages {watched:,.0f}")

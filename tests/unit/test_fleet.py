@@ -162,6 +162,25 @@ def test_each_kind_of_change_is_told_once(desk, view, node):
     assert view.changes().nodes is None
 
 
+def test_the_order_of_a_busy_fleet_may_lag_but_what_is_shown_does_not(desk, view, monkeypatch):
+    monkeypatch.setattr("pagelink_gateway.store.fleet_index.BUSY_NODES_PER_SECOND", 1)
+    a, b = (desk.boot(desk.add_key(name)) for name in "ab")
+
+    def counts():
+        return [(node.name, node.readings) for node in view.page(sort=Sort.READINGS).nodes]
+
+    for _ in range(6):
+        desk.report(b, {2: 1})
+        counts()
+    view.changes()
+    for _ in range(7):
+        desk.report(a, {2: 1})
+    assert view.changes().nodes == {a.node_id}
+    assert counts() == [("a", 7), ("b", 6)]
+    desk.now += 2
+    assert counts() == [("b", 6), ("a", 7)]
+
+
 def test_the_index_agrees_with_the_store_whatever_happens(desk, view, tmp_path):
     random, boards = Random(4), {}
     backup.back_up(desk.db, tmp_path / "backup.db")

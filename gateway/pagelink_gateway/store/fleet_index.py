@@ -26,19 +26,23 @@ from .losses import Ledger
 from .standings import Standing
 
 MAX_SEARCH_LENGTH = 256
+BUSY_NODES_PER_SECOND = 1000
+"""Of the nodes that only traffic has changed, no more are read again, on average."""
 _FEWEST_ID_DIGITS = 4
 """Fewer would be found in many ids by chance."""
 _GRAVITY = {concern: rank for rank, concern in enumerate(Concern)}
 _STATE_ORDER = {NodeState.OFFLINE: 0, NodeState.NEVER_HEARD: 1, NodeState.ONLINE: 2}
-_REVISED = {
+_EDITS = {
     "revision": "nodes WHERE revision",
     "update_revision": "firmware WHERE revision",
+}
+"""For each of the store's counters, where to find the nodes that it has counted."""
+_TRAFFIC = {
     "activity_revision": "activity WHERE revision",
     "last_command": "commands WHERE id",
     "last_result": "commands WHERE result_position",
     "last_reading": "readings WHERE position",
 }
-"""For each of the store's counters, where to find the nodes that it has counted."""
 _version = lru_cache(maxsize=256)(Version.parse)
 _SORT_VALUES: dict[Sort, Callable[[Standing], Any]] = {
     Sort.ATTENTION: lambda node: _GRAVITY[node.concerns[0]] if node.concerns else len(_GRAVITY),
@@ -75,6 +79,8 @@ class FleetIndex:
         self._first_lapse = math.inf
         self._changes = Changes()
         self._numbers = LatestNumbers()
+        self._stale: set[int] = set()
+        self._paid_until = -math.inf
 
     def page(self, db: Database, books: Bookkeeping, wanted: FleetQuery, now: Moment) -> FleetPage:
         if not 0 <= wanted.limit <= MAX_PAGE:
@@ -88,9 +94,10 @@ class FleetIndex:
             found = [
                 i for i in found if part in labels[i].text or (in_ids and part in labels[i].id)
             ]
-        shown = [self._nodes[i] for i in found[wanted.offset : wanted.offset + wanted.limit]]
-        # An update's progress moves no revision, so those that are shown are judged afresh.
-        fresh = standings.judge(db, self._ledger, [node.row for node in shown], now)
+        shown = found[wanted.offset : wanted.offset + wanted.limit]
+        # The order may lag behind a busy fleet, but those that are shown are read afresh.
+        rows = {row.node_id: row for row in standings.rows_of(db, shown)}
+        fresh = standings.judge(db, self._ledger, [rows[node_id] for node_id in shown], now)
         return FleetPage(
             now=now.wall,
             matching=len(found),
@@ -111,7 +118,7 @@ class FleetIndex:
         return changes
 
     def by_name(self, db: Database, books: Bookkeeping, now: Moment) -> list[Standing]:
-        self._refresh(db, books, now)
+        self._refresh(db, books, now, whatever_it_costs=True)
         self._numbers.keep_only(set(self._nodes))
         return [self._nodes[node_id] for node_id in self._in_order(Sort.NAME, descending=False)]
 
@@ -121,19 +128,23 @@ class FleetIndex:
         self._refresh(db, books, now)
         return self._numbers.of(db, self._ledger, node_ids)
 
-    def _refresh(self, db: Database, books: Bookkeeping, now: Moment) -> None:
+    def _refresh(
+        self, db: Database, books: Bookkeeping, now: Moment, whatever_it_costs: bool = False
+    ) -> None:
         before, self._books = self._books, None  # so that a failure here leaves nothing half done
         if before is None or self._is_void(before, books, now):
             self._load_all(db, books, now)
         else:
             self._load_changed(db, before, books, now)
+            if self._stale and (whatever_it_costs or self._can_afford(len(self._stale), now)):
+                self._load(db, self._stale, now)
         self._books = replace(books)
 
     def _is_void(self, before: Bookkeeping, books: Bookkeeping, now: Moment) -> bool:
         return (
             before.epoch != books.epoch
             # A counter that has gone back means that the file was swapped for a copy.
-            or any(getattr(books, name) < getattr(before, name) for name in _REVISED)
+            or any(getattr(books, name) < getattr(before, name) for name in _EDITS | _TRAFFIC)
             or books.last_reading - before.last_reading > 8 * UNINDEXED_READINGS
             or books.last_pruned > before.last_reading
             or abs(now.wall_offset - self._wall_offset) > JUMP_S
@@ -145,34 +156,47 @@ class FleetIndex:
         self._states, self._needing_attention, self._first_lapse = Counter(), 0, math.inf
         for node in standings.judge(db, self._ledger, standings.all_rows(db), now):
             self._put(node)
-        self._changes = ANYTHING
+        self._changes, self._stale = ANYTHING, set()
 
     def _load_changed(
         self, db: Database, before: Bookkeeping, books: Bookkeeping, now: Moment
     ) -> None:
-        changed: set[int] = set()
-        for counter, source in _REVISED.items():
-            if (seen := getattr(before, counter)) != getattr(books, counter):
-                # The + keeps the database from going through the whole table in order of id.
-                found = db.rows(f"SELECT DISTINCT node_id + 0 FROM {source} > ?", seen)
-                changed.update(node_id for (node_id,) in found)
-        if self._first_lapse <= now.steady:
-            changed.update(i for i, node in self._nodes.items() if node.holds_until <= now.steady)
-            lapses = (node.holds_until for i, node in self._nodes.items() if i not in changed)
-            self._first_lapse = min(lapses, default=math.inf)
         self._ledger.follow(books)
-        updates = before.update_revision != books.update_revision
-        for node_id in changed:
+        edited, busy = (_counted(db, kinds, before, books) for kinds in (_EDITS, _TRAFFIC))
+        if self._first_lapse <= now.steady:
+            edited.update(i for i, node in self._nodes.items() if node.holds_until <= now.steady)
+            lapses = (node.holds_until for i, node in self._nodes.items() if i not in edited)
+            self._first_lapse = min(lapses, default=math.inf)
+        self._stale |= busy
+        if edited:
+            self._load(db, edited, now)
+        updates = before.update_revision != books.update_revision or any(
+            (part := self._nodes[node_id].runs.update) is not None and not part.finished
+            for node_id in busy & self._nodes.keys()
+        )
+        self._changes |= Changes(frozenset(edited | busy), updates)
+
+    def _can_afford(self, count: int, now: Moment) -> bool:
+        """Time without traffic is saved up, until it would pay for the whole fleet twice."""
+        most_saved_s = (
+            2 * max(len(self._nodes), count, BUSY_NODES_PER_SECOND) / BUSY_NODES_PER_SECOND
+        )
+        paid_until = (
+            max(self._paid_until, now.steady - most_saved_s) + count / BUSY_NODES_PER_SECOND
+        )
+        if paid_until <= now.steady:
+            self._paid_until = paid_until
+        return paid_until <= now.steady
+
+    def _load(self, db: Database, node_ids: set[int], now: Moment) -> None:
+        for node_id in node_ids:
             self._take_out(node_id)
-        for node in standings.judge(db, self._ledger, standings.rows_of(db, list(changed)), now):
+        for node in standings.judge(db, self._ledger, standings.rows_of(db, list(node_ids)), now):
             self._put(node)
-            updates |= node.runs.update is not None and not node.runs.update.finished
-        for node_id in changed - self._nodes.keys():
-            if self._labels.pop(node_id, None):
+        for node_id in node_ids:
+            if node_id not in self._nodes and self._labels.pop(node_id, None):
                 self._by_name = []
-        if changed:
-            self._sorted = {}
-        self._changes |= Changes(frozenset(changed), updates)
+        self._sorted, self._stale = {}, self._stale - node_ids
 
     def _take_out(self, node_id: int) -> None:
         if (node := self._nodes.pop(node_id, None)) is not None:
@@ -203,3 +227,16 @@ class FleetIndex:
             known.sort(key=values.__getitem__, reverse=descending)
             self._sorted[sort, descending] = known + [i for i, v in values.items() if v is None]
         return self._sorted[sort, descending]
+
+
+def _counted(
+    db: Database, sources: dict[str, str], before: Bookkeeping, books: Bookkeeping
+) -> set[int]:
+    """The nodes for which these counters have moved."""
+    changed: set[int] = set()
+    for counter, source in sources.items():
+        if (seen := getattr(before, counter)) != getattr(books, counter):
+            # The + keeps the database from going through the whole table in order of id.
+            found = db.rows(f"SELECT DISTINCT node_id + 0 FROM {source} > ?", seen)
+            changed.update(node_id for (node_id,) in found)
+    return changed
