@@ -87,15 +87,21 @@ def test_a_command_that_is_posted_again_after_a_restart_runs_once(location, star
     assert node.commands == [{1: True}, {2: 5}]
 
 
-def test_a_locked_store_is_pushed_and_so_is_its_return(sqlite, start_gateway):
+def test_a_stream_tells_of_a_locked_store_and_ends_with_its_token(sqlite, start_gateway):
     gateway = start_gateway(sqlite, *SERVE)
-    with pushes(gateway) as stream, closing(sqlite3.connect(sqlite.sqlite_file, 30)) as other:
+    token = pagelink("token", "add", "wall-screen", "--role", "read", at=sqlite).strip()
+    with (
+        pushes(gateway, token) as stream,
+        closing(sqlite3.connect(sqlite.sqlite_file, 30)) as other,
+    ):
         other.execute("BEGIN IMMEDIATE")
         push = stream.until(lambda push: push["store_error"])
         assert "has not answered" in push["store_error"]
         assert call(gateway, "fleet")["total"] == 0
         other.rollback()
         stream.until(lambda push: push["store_error"] is None)
+        pagelink("token", "revoke", "wall-screen", at=sqlite)
+        stream.until(lambda push: push is None)
 
 
 def test_streams_have_a_limit_and_end_with_the_gateway(sqlite, start_gateway):

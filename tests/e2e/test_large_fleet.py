@@ -6,6 +6,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
+from statistics import median
 
 import pytest
 
@@ -14,7 +15,7 @@ from support.processes import eventually
 from support.pushes import call, fetch_text, pushes
 
 SERVE = "--link", "udp://127.0.0.1:0", "--http", "127.0.0.1:0", "--node-metrics"
-NODES, PAGES, ROUNDS, SECONDS = 10_000, 8, 3, 8
+NODES, PAGES, ROUNDS, SECONDS = 10_000, 8, 3, 15
 
 
 def cpu_s(gateway):
@@ -53,11 +54,12 @@ def open_pages(gateway, count):
         each.result()
 
 
-def readings_per_cpu_s(gateway, fleet, pages):
+def under_load(gateway, fleet, pages):
+    """The readings, and the milliseconds of CPU time, in each second."""
     with open_pages(gateway, pages):
         acknowledged = fleet.acknowledged
         spent_ms = cost_ms(gateway, lambda: time.sleep(SECONDS))
-        return 1000 * (fleet.acknowledged - acknowledged) / spent_ms
+        return (fleet.acknowledged - acknowledged) / SECONDS, spent_ms / SECONDS
 
 
 @pytest.mark.campaign
@@ -65,9 +67,14 @@ def test_pages_leave_the_gateway_most_of_its_time(location, start_gateway):
     gateway = start_gateway(location, *SERVE)
     with busy_fleet(location, [gateway.address("udp")], NODES, 0, reply_timeout_s=10) as fleet:
         eventually(lambda: fleet.acknowledged > 3 * NODES, 600)
-        rates = [[readings_per_cpu_s(gateway, fleet, n) for n in (0, PAGES)] for _ in range(ROUNDS)]
-    alone, watched = (sorted(column)[ROUNDS // 2] for column in zip(*rates, strict=True))
-    print(f"\nreadings per CPU second: {alone:,.0f}, and with {PAGES} pages {watched:,.0f}")
+        extra_ms = []
+        for _ in range(ROUNDS):
+            (alone, alone_ms), (rate, ms) = (under_load(gateway, fleet, n) for n in (0, PAGES))
+            extra_ms.append(ms - rate * alone_ms / alone)
+            print(
+                f"\n{alone:,.0f} readings/s in {alone_ms:.0f} ms, watched {rate:,.0f} in {ms:.0f}"
+            )
+    print(f"a second with {PAGES} pages at full load, less its readings: {median(extra_ms):.0f} ms")
 
     gateway.stop()
     gateway.start()
@@ -86,5 +93,5 @@ def test_pages_leave_the_gateway_most_of_its_time(location, start_gateway):
             costs[f"a second with {pages} pages"] = cost_ms(gateway, lambda: time.sleep(1), 5)
     for what, ms in costs.items():
         print(f"{what}: {ms:.1f} ms")
-    assert watched > alone / 2
+    assert median(extra_ms) < 250
     assert max(costs["fleet"], costs[f"status?node={name}"]) < costs["status"] / 20
