@@ -62,7 +62,7 @@ def test_channels_that_change_while_mqtt_is_off(location, start_gateway, broker)
     report(plain, identity, {0: 190}, changed)
     plain.stop()
     gateway.start()
-    eventually(lambda: states(broker) == {"air": "19.0", "led": "on", "level": "None"})
+    eventually(lambda: states(broker) == {"air": "19.0", "led": "None", "level": "None"})
     eventually(lambda: announced(broker) == {"shed": {"air", "led", "level"}})
     topic = f"homeassistant/device/pagelink_{identity.node_id:08x}/config"
     removal = listener.json_on(topic)[-2]["components"].values()
@@ -190,6 +190,54 @@ def test_state_follows_a_confirmed_command(location, start_gateway, broker):
         eventually(lambda: states(broker).get("led") == "off")
         node.report({1: True})
         eventually(lambda: states(broker)["led"] == "on")
+
+
+def test_a_restart_at_another_gateway_makes_what_can_be_set_unknown(
+    location, start_gateway, broker
+):
+    start_gateway(location, *UDP, "--mqtt", broker.url, "--name", "a")
+    other, identity = start_gateway(location, *UDP, "--name", "b"), add_node(location, "shed")
+    with LiveNode(identity, other.address("udp")) as node:
+        node.report({0: 215, 2: 1})
+        pagelink("send", "shed", "led=on", at=location)
+        eventually(lambda: states(broker) == {"temperature": "21.5", "led": "on", "level": "1"})
+    with LiveNode(identity, other.address("udp"), counter=100) as node:
+        forgotten = {"temperature": "21.5", "led": "None", "level": "None"}
+        eventually(lambda: states(broker) == forgotten)
+        pagelink("send", "shed", "led=on", at=location)
+        eventually(lambda: states(broker) == forgotten | {"led": "on"})
+        node.report({2: 1})
+        eventually(lambda: states(broker) == {"temperature": "21.5", "led": "on", "level": "1"})
+
+
+def test_names_change_hands_while_the_broker_is_away(location, start_gateway, broker):
+    gateway = start_gateway(location, *UDP, "--mqtt", broker.url)
+    report(gateway, add_node(location, "shed"), {0: 215, 1: True})
+    report(gateway, add_node(location, "barn"), {0: 50, 2: 7})
+    eventually(lambda: len(states(broker)) == len(states(broker, "barn")) == 2)
+    broker.stop()
+    pagelink("node", "rename", "barn", "roof", at=location)
+    pagelink("node", "rename", "shed", "barn", at=location)
+    broker.start()
+    eventually(lambda: states(broker, "barn") == {"temperature": "21.5", "led": "on"})
+    eventually(lambda: states(broker, "roof") == {"temperature": "5.0", "level": "7"})
+    assert not any("shed" in topic + payload for topic, payload in broker.retained().items())
+    assert announced(broker).keys() == {"barn", "roof"}
+
+
+def test_a_renamed_node_comes_online_although_its_old_topics_are_refused(
+    sqlite, start_gateway, broker, tmp_path
+):
+    gateway = start_gateway(sqlite, *UDP, "--mqtt", broker.url)
+    report(gateway, add_node(sqlite, "shed"), {0: 215})
+    eventually(lambda: states(broker))
+    (tmp_path / "acl").write_text("topic deny pagelink/shed/#\ntopic readwrite #\n")
+    broker.configure(f"allow_anonymous true\nacl_file {tmp_path / 'acl'}")
+    broker.reload()
+    eventually(lambda: not states(broker))
+    pagelink("node", "rename", "shed", "barn", at=sqlite)
+    eventually(lambda: broker.retained().get("pagelink/barn/availability") == "online")
+    assert states(broker, "barn") == {"temperature": "21.5"}
 
 
 def test_the_set_topics_round_to_the_step(sqlite, start_gateway, broker):

@@ -115,6 +115,9 @@ class Mosquitto:
 
     def restart_empty(self):
         self.stop()
+        self.start_empty()
+
+    def start_empty(self):
         (Path(self._scratch.name) / "mosquitto.db").unlink()
         self.start()
 

@@ -1,4 +1,4 @@
-"""Home Assistant's device discovery. It uses no templates, so no name is ever run as one."""
+"""Home Assistant's device discovery."""
 
 import json
 import re
@@ -13,7 +13,7 @@ from ..formats.times_and_ids import format_node_id
 from ..model import Firmware, Node
 from ..payloads.channels import scaled
 from ..store.retained_topics import Entities
-from . import firmware, signals
+from . import firmware, signals, templates
 from .device_classes import class_without_unit, quantity, state_class
 from .topics import Topics
 
@@ -109,6 +109,7 @@ class Discovery:
         }
         if writable:
             component["command_topic"] = self._topics.set(node.name, channel.name)
+            component["command_template"] = templates.command(node.node_id)
         return key, component
 
 
@@ -130,12 +131,18 @@ def _entity(channel: Channel, node: Node, *, writable: bool) -> dict[str, Any]:
             entity = {"platform": "switch" if writable else "binary_sensor", **_ON_OFF}
         case Kind.TEXT:
             entity = {"platform": "text", "max": MAX_TEXT} if writable else {"platform": "sensor"}
+            if channel not in node.channels:
+                shortened = templates.SHORT_TEXT_OR_EMPTY if writable else templates.SHORT_TEXT
+                entity["value_template"] = shortened
         case Kind.CHOICE if writable:
             entity = {"platform": "select", "options": channel.options}
         case Kind.CHOICE:
             entity = {"platform": "sensor", "device_class": "enum", "options": channel.options}
         case Kind.EVENT:
             entity = {"platform": "event", "event_types": channel.options}
+    # Home Assistant trims what a template gives, which would then match no such option.
+    if channel.kind is Kind.CHOICE and all(each == each.strip() for each in channel.options):
+        entity["value_template"] = templates.AN_OPTION
     if device_class := class_without_unit(channel, entity["platform"]):
         entity["device_class"] = device_class
     return entity
@@ -157,12 +164,14 @@ def _measurement(channel: Channel, node: Node) -> dict[str, Any]:
 
 def _number(channel: Channel) -> dict[str, Any]:
     bounded = channel.minimum < channel.maximum
-    low, high = (channel.minimum, channel.maximum) if bounded else (INT32[0], INT32[-1])
+    steps = (channel.minimum, channel.maximum) if bounded else (INT32[0], INT32[-1])
+    low, high = (scaled(bound, channel.exponent) for bound in steps)
     return {
         "platform": "number",
         **_quantity(channel),
-        "min": scaled(low, channel.exponent),
-        "max": scaled(high, channel.exponent),
+        "min": low,
+        "max": high,
         "step": max(_SMALLEST_STEP, scaled(1, channel.exponent)),
         "mode": "auto" if bounded else "box",
+        "value_template": templates.within(low, high),
     }

@@ -10,22 +10,17 @@ from ..model import Node
 from ..store import last_values, nodes, retained_topics
 from ..store.database import Bookkeeping, Database
 from ..store.last_values import Known, LastValues, Update
-from ..store.retained_topics import Listing
-from . import firmware, signals
+from ..store.retained_topics import STRAY, Listing, Standing
+from . import firmware, signals, states
 from .discovery import Discovery, channels_of
 from .holdings import Holdings
+from .name_changes import NameChanges
+from .pauses import Pauses
 from .topics import Topics
 
-UNKNOWN = "None"
-"""What Home Assistant shows as unknown."""
 _RAW = Channel("raw", kind=Kind.TEXT)
-_TYPES = {
-    Kind.NUMBER: (int, float),
-    Kind.TOTAL: (int, float),
-    Kind.BOOLEAN: (bool,),
-    Kind.TEXT: (str,),
-    Kind.CHOICE: (str,),
-}
+_OFFLINE = "offline"
+_FIRST = {_OFFLINE: 0, states.UNKNOWN: 1, "": 1}
 
 Step = tuple[int, str, str]
 """The node, topic and payload of a message to publish."""
@@ -56,6 +51,22 @@ class _Outlet(NamedTuple):
     topic: str
     channel: Channel
     is_field: bool
+    boot: str | None
+    """If set, a value from any other boot is forgotten."""
+
+    def forgets(self, known: Known) -> bool:
+        return self.boot is not None and known.stream not in (self.boot, "")
+
+    def state(self, known: Known) -> str:
+        if self.forgets(known):
+            return states.unknown(self.channel)
+        return states.state(self.channel, known, is_field=self.is_field)
+
+
+class _Subject(NamedTuple):
+    node: Node
+    standing: Standing
+    meanings: dict[str, str]
 
 
 class Planner:
@@ -71,9 +82,10 @@ class Planner:
         """While so, a value that is missing may yet be found."""
         self.unresolved: set[int] = set()
         """The nodes that had such a value."""
+        self.pauses = Pauses()
         self._topics, self._discovery, self._holdings = topics, discovery, holdings
         self._strengths, self._firmwares = strengths, firmwares
-        self._nodes: dict[int, tuple[int, Node]] = {}
+        self._subjects: dict[int, _Subject] = {}
         self._outlets: dict[int, dict[str, _Outlet | None]] = {}
         """For the values that each node had at its last plan. One that is no channel has None."""
 
@@ -85,76 +97,106 @@ class Planner:
             if outlets is None or node_id in due or not renewed <= outlets.keys():
                 unplanned.append(node_id)
                 continue
-            for name, outlet in outlets.items():
-                if outlet and name in renewed and name in last.known:
-                    topic, channel, is_field = outlet
-                    state = _state(channel, last.known[name], is_field=is_field)
-                    steps.append((node_id, topic, state))
+            values = [
+                (outlet, last.known[name])
+                for name, outlet in outlets.items()
+                if outlet and name in renewed and name in last.known
+            ]
+            if any(outlet.forgets(known) for outlet, known in values):
+                unplanned.append(node_id)
+            else:
+                steps += [(node_id, outlet.topic, outlet.state(known)) for outlet, known in values]
         return steps, unplanned
 
     def plan(
-        self, db: Database, books: Bookkeeping, due: Mapping[int, Due], online: Container[str]
+        self, db: Database, books: Bookkeeping, due: Mapping[int, Due], online: Container[int]
     ) -> Plan:
-        node_ids, plan = list(due), Plan(Update(books.epoch))
-        listed = retained_topics.listed(db, node_ids)
-        values = last_values.load(db, node_ids) if self._discovery else {}
-        undecided, needed = set(), set()
-        for node_id, standing in retained_topics.standings(db, node_ids).items():
-            self._outlets.pop(node_id, None)
-            if standing.removed:
-                self._nodes.pop(node_id, None)
-                continue
-            if standing.describing:
-                undecided.add(node_id)
-                node = nodes.load(db, node_id)
-            else:
-                node = self._node(db, node_id, standing.revision)
-            plan.nodes.append(node)
-            last = values.get(node_id)
-            if last and node.reading_type and last.revision != standing.revision:
+        plan = Plan(Update(books.epoch))
+        subjects, listed = self._gather(db, list(due))
+        plan.nodes = [subject.node for subject in subjects.values()]
+        values = last_values.load(db, list(subjects)) if self._discovery else {}
+        names = NameChanges(self._topics, {each.node_id: each.name for each in plan.nodes}, listed)
+        if self._discovery:
+            for topic, node_id in names.pause(self.pauses).items():
+                if topic not in self._holdings.foreign:
+                    plan.steps.append((node_id, topic, _OFFLINE))
+        needed = set()
+        for node_id, subject in subjects.items():
+            node, revision = subject.node, subject.standing.revision
+            asked, last = due.get(node_id) or Due(), values.get(node_id)
+            if last and node.reading_type and last.revision != revision:
                 last_values.decode_again(db, books, node, last)
-                last.revision = standing.revision
+                last.revision = revision
                 plan.redecoded.nodes[node_id] = last
             wanted: dict[str, str | None] = {}
-            if self._discovery and not standing.describing:
-                needed |= self._announce(plan, self._discovery, node, listed, due[node_id])
-                wanted.update(self._states(node, last or LastValues(), listed))
-                for name, state in self._diagnostics(node).items():
-                    wanted[self._topics.state(node.name, name)] = state
-            availability = "online" if node.name in online else "offline"
-            wanted[self._topics.availability(node.name)] = availability
+            availability = self._topics.availability(node.name)
+            paused = self.pauses.holds_back(availability, node_id)
+            if self._discovery and not subject.standing.describing:
+                needed |= self._announce(plan, self._discovery, node, listed, asked)
+                if not paused:
+                    wanted.update(self._states(plan, subject, last or LastValues(), listed))
+            wanted[availability] = "online" if node_id in online and not paused else _OFFLINE
             needed.update(wanted)
-            renewed = {self._topics.state(node.name, name) for name in due[node_id].channels}
+            renewed = {self._topics.state(node.name, name) for name in asked.channels}
             for topic, payload in wanted.items():
                 if topic not in listed or listed[topic].node_id != node_id:
-                    plan.list_before[topic] = Listing(node_id, {})
+                    plan.list_before.setdefault(topic, Listing(node_id, {}))
                 if payload is not None and (topic in renewed or self._lacks(topic, payload)):
                     plan.steps.append((node_id, topic, payload))
         for topic, (node_id, _) in listed.items():
-            if topic not in needed and node_id not in undecided:
+            undecided = node_id in subjects and subjects[node_id].standing.describing
+            if topic not in needed and (topic in names.left or not undecided):
                 plan.list_after[topic] = None
                 if topic not in self._holdings.foreign:
                     plan.steps.append((node_id, topic, ""))
-        # A stale value goes first, or it would be shown under its channel's new unit or kind.
-        plan.steps.sort(key=lambda step: step[2] not in (UNKNOWN, ""))
+        # A stale value goes before discovery, or it would be shown under a new unit, kind or node.
+        plan.steps.sort(key=lambda step: _FIRST.get(step[2], len(_FIRST)))
         self._holdings.unclaimed.difference_update(needed, listed)
         return plan
 
-    def _node(self, db: Database, node_id: int, revision: int) -> Node:
-        if node_id not in self._nodes or self._nodes[node_id][0] != revision:
-            self._nodes[node_id] = revision, nodes.load(db, node_id)
-        return self._nodes[node_id][1]
+    def _gather(
+        self, db: Database, node_ids: list[int]
+    ) -> tuple[dict[int, _Subject], dict[str, Listing]]:
+        """Those that are not removed, and the topics of all. It adds any whose name one has taken.
+
+        So a name is always left in the same plan as it is taken, or in an earlier one.
+        """
+        subjects: dict[int, _Subject] = {}
+        listed: dict[str, Listing] = {}
+        seen = {STRAY}
+        while node_ids:
+            seen.update(node_ids)
+            listed |= retained_topics.listed(db, node_ids)
+            claimed = []
+            for node_id, standing in retained_topics.standings(db, node_ids).items():
+                self._outlets.pop(node_id, None)
+                if standing.removed:
+                    self._subjects.pop(node_id, None)
+                    continue
+                subject = subjects[node_id] = self._subject(db, node_id, standing)
+                if (topic := self._topics.availability(subject.node.name)) not in listed:
+                    claimed.append(topic)
+            node_ids = list(retained_topics.owners(db, claimed) - seen)
+        return subjects, listed
+
+    def _subject(self, db: Database, node_id: int, standing: Standing) -> _Subject:
+        known = self._subjects.get(node_id)
+        if known is None or known.standing != standing:
+            node = nodes.load(db, node_id)
+            meanings = states.meanings((*node.controls, *node.fields, *node.channels))
+            known = self._subjects[node_id] = _Subject(node, standing, meanings)
+        return known
 
     def _diagnostics(self, node: Node) -> dict[str, str]:
         """The state of each diagnostic sensor that the node has."""
         runs = self._firmwares.of_node.get(node.node_id)
-        states = {
+        found = {
             signals.CHANNEL: self._strengths.rssi_dbm.get(node.node_id),
             firmware.CHANNEL: runs.reset_cause if runs else None,
         }
         return {
             name: str(state)
-            for name, state in states.items()
+            for name, state in found.items()
             if state is not None and name not in channels_of(node)
         }
 
@@ -192,38 +234,41 @@ class Planner:
         return {topic}
 
     def _states(
-        self, node: Node, last: LastValues, listed: Container[str]
+        self, plan: Plan, subject: _Subject, last: LastValues, listed: Mapping[str, Listing]
     ) -> Iterator[tuple[str, str | None]]:
         """A payload of None leaves the topic as it is."""
-        channels = channels_of(node)
+        node, channels = subject.node, channels_of(subject.node)
         if _RAW.name in last.known:
             channels.setdefault(_RAW.name, _RAW)
         outlets = self._outlets[node.node_id] = dict.fromkeys(last.known)
+        settable = {each.name for each in (*node.channels, *node.controls) if each.writable}
         for name, channel in channels.items():
-            if channel.kind is Kind.EVENT:
+            topic, known = self._topics.state(node.name, name), last.known.get(name)
+            is_held = topic in listed or topic in self._holdings.digests
+            if channel.kind is Kind.EVENT or not (known or is_held):
                 continue
-            topic = self._topics.state(node.name, name)
-            if name in last.known:
-                is_field = channel in node.fields
-                outlets[name] = _Outlet(topic, channel, is_field)
-                yield topic, _state(channel, last.known[name], is_field=is_field)
-            elif topic in listed or topic in self._holdings.digests:
+            self._note_meaning(plan, subject, name, topic, listed.get(topic))
+            if self.pauses.holds_back(topic, node.node_id):
+                outlets.pop(name, None)
+                yield topic, states.unknown(channel)
+            elif known is None:
                 if self.looking_back:
                     self.unresolved.add(node.node_id)
-                yield topic, None if self.looking_back else _unknown(channel)
+                yield topic, None if self.looking_back else states.unknown(channel)
+            else:
+                # What can be set may have fallen back to its default when the node restarted.
+                boot = subject.standing.stream if name in settable and not node.one_way else None
+                outlet = outlets[name] = _Outlet(topic, channel, channel in node.fields, boot)
+                yield topic, outlet.state(known)
+        for name, state in self._diagnostics(node).items():
+            yield self._topics.state(node.name, name), state
 
-
-def _unknown(channel: Channel) -> str:
-    # Home Assistant's text field has no such payload, and would offer the word as its text.
-    return "" if channel.kind is Kind.TEXT and channel.writable else UNKNOWN
-
-
-def _state(channel: Channel, known: Known, *, is_field: bool) -> str:
-    value = known.value
-    # A protobuf enum gives a number for a value that has no name.
-    is_enum = is_field and channel.kind is Kind.TEXT and type(value) is int
-    if known.unit != channel.unit or not (is_enum or type(value) in _TYPES[channel.kind]):
-        return _unknown(channel)
-    if channel.kind is Kind.CHOICE and value not in channel.options:
-        return UNKNOWN
-    return ("off", "on")[value] if isinstance(value, bool) else str(value)
+    def _note_meaning(
+        self, plan: Plan, subject: _Subject, name: str, topic: str, before: Listing | None
+    ) -> None:
+        now = Listing(subject.node.node_id, {name: subject.meanings.get(name, "")})
+        if before is None or not before.entities:
+            plan.list_before[topic] = now
+        elif before != now:
+            self.pauses.start(topic)
+            plan.list_after[topic] = now

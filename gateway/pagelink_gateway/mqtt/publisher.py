@@ -45,7 +45,7 @@ class Publisher:
         self._topics, self._discovery = topics, discovery
         self._home_assistant = home_assistant
         self._feed = Feed(outbox, topics, sender)
-        self._availability = Availability(gateway.operator)
+        self._availability = Availability(outbox)
         self._firmwares = Firmwares(gateway.operator)
         self._roster: Roster | None = None
         self._basis: tuple[Connection, int, str] | None = None

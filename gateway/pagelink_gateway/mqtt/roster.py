@@ -49,7 +49,7 @@ class Roster:
         self._has_state = discovery is not None
         self._signals = Signals(outbox)
         self._planner = Planner(topics, discovery, holdings, self._signals, firmwares)
-        self._ids: dict[str, int] = {}
+        self._present: set[int] = set()
         self._due: dict[int, Due] = {}
         self._refused: set[int] = set()
         self._next_retry = 0.0
@@ -58,7 +58,7 @@ class Roster:
     def announce_all_again(self) -> None:
         if not self._connection.limits.retain:
             self.holdings.digests.clear()
-        for node_id in self._ids.values():
+        for node_id in self._present:
             self._make_due(node_id).announce = True
 
     async def notice_changes(self, revision: int) -> None:
@@ -67,17 +67,17 @@ class Roster:
             changed = await self._outbox.read(
                 lambda db, _: retained_topics.changed_nodes(db, since)
             )
-            # The removed come first, since a new node may have taken the name of one.
-            for node_id, name, removed in sorted(changed, key=lambda row: not row[2]):
+            for node_id, _, removed in changed:
                 self._make_due(node_id).announce |= since >= 0
-                if not removed:
-                    self._ids[name] = node_id
-                elif self._ids.get(name) == node_id:
-                    del self._ids[name]
+                if removed:
+                    self._present.discard(node_id)
+                else:
+                    self._present.add(node_id)
             self.revision = revision
-        for name in await self._availability.changes():
-            if name in self._ids:
-                self._make_due(self._ids[name])
+        for node_id in await self._availability.changes() & self._present:
+            self._make_due(node_id)
+        for node_id in self._planner.pauses.ended():
+            self._make_due(node_id)
         if self._has_state:
             for node_id in await self._signals.changes() | self._firmwares.changes():
                 self._make_due(node_id)
@@ -93,9 +93,12 @@ class Roster:
 
         def work_out(db: Database, books: Bookkeeping) -> tuple[Update, list[Step], list[int]]:
             update = last_values.follow(db, books, delivery)
+            # After a rename, no event may fire on a topic at which another's entity still listens.
+            firing = {reading.node_id for reading in delivery.readings if reading.events}
             if books.revision != self.revision:
-                return update, [], list(update.nodes)
-            return update, *self._planner.shortcut(update, self._due)
+                return update, [], [*update.nodes, *firing]
+            steps, unplanned = self._planner.shortcut(update, self._due)
+            return update, steps, [*unplanned, *(each for each in firing if each in self._due)]
 
         update, steps, unplanned = await self._outbox.read(work_out)
         await self._save(update)

@@ -43,6 +43,9 @@ class Topics:
         whole = [f"{self._prefix}/{node}/set", f"{self._prefix}/{node}/command"]
         return whole + [self.set(node, channel) for channel in channels]
 
+    def is_availability(self, topic: str) -> bool:
+        return topic == self.availability(self.retained_for(topic) or "")
+
     def retained_for(self, topic: str) -> str | None:
         """The node's name, if this is a topic of its availability or state."""
         node, *rest = topic.removeprefix(f"{self._prefix}/").split("/")

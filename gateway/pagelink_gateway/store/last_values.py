@@ -41,8 +41,9 @@ class Known(NamedTuple):
     taken: float
     received: float
     stream: str = ""
+    """That of the boot which took the reading, or ran the command."""
     message: int = 0
-    """With `stream`, that of the reading, or of the one that the command replaced."""
+    """That of the reading, or of the one of the same boot that the command replaced, or -1."""
 
     def is_older_than(self, other: "Known") -> bool:
         """The boots of one log are numbered, so no clock need be trusted to order them."""
@@ -64,7 +65,8 @@ class LastValues:
             if new.result_position:
                 # The command followed the reading that it replaces, however long it had waited.
                 taken = max(new.taken, old.received)
-                new = new._replace(taken=taken, stream=old.stream, message=old.message)
+                message = old.message if old.stream == new.stream else -1
+                new = new._replace(taken=taken, message=message)
             elif old.result_position and new.taken < old.taken <= new.received:
                 return False  # it sat in the node's queue while the command ran
             elif new.is_older_than(old):
@@ -242,7 +244,8 @@ def _from_commands(
     """`default_position` places a command that does not say which reading it followed."""
     for command in results:
         row = db.row(
-            "SELECT after_reading, result_position, content FROM commands WHERE id = ?", command.id
+            "SELECT after_reading, result_position, content, stream FROM commands WHERE id = ?",
+            command.id,
         )
         if row is None or command.state is not CommandState.DONE or row[2] == Content.RAW:
             continue
@@ -252,8 +255,8 @@ def _from_commands(
         # Later firmware may lack the channel.
         with suppress(UserError):
             values, units = codec(db, command.node_id).as_obeyed(command.values)
-            times = command.created, command.created
+            origin = command.created, command.created, (row[3] or b"").hex(), -1
             for name, value in values.items():
                 if not isinstance(value, _COMPOUND):
-                    known = Known(position, row[1], value, units.get(name, ""), *times)
+                    known = Known(position, row[1], value, units.get(name, ""), *origin)
                     yield command.node_id, name, known
