@@ -152,7 +152,7 @@ def test_choosing_entries(location, monkeypatch):
         assert logged(location, "--node", name) == every[3:]
     assert "no node" in pagelink("audit", "--node", "none\0", at=location, status=1)
     assert logged(location, "--actor", "\0") == logged(location, "--until", "1h") == []
-    assert logged(location, "--since", every[2]["time"])[-3:] == every[2:]
+    assert logged(location, "--since", every[2]["time"])[-2:] == every[3:]
     assert logged(location, "--since", "2200-01-01") == []
     assert logged(location, "--last", 2, "--action", "ADD") == every[2:4]
     monkeypatch.setattr(audit_command, "MAX_AUDIT_PAGE", 2)

@@ -12,7 +12,7 @@ from aiohttp import web
 
 from ..formats.json_form import from_json, json_pieces
 from .connections import PART_BYTES, STALL_S, Connections
-from .routes import Unauthorized, token_is_valid
+from .routes import ADMISSION, Unauthorized, token_is_valid
 
 T = TypeVar("T")
 MAX_JSON_VALUES = 60_000
@@ -99,7 +99,7 @@ class Bodies:
         while max(size, request.content_length or 0) <= limit:
             if request.content.at_eof():
                 # A client can take hours over a body, and its token may be revoked meanwhile.
-                if not await token_is_valid(request):
+                if not await request[ADMISSION].is_valid():
                     raise Unauthorized
                 return
             try:

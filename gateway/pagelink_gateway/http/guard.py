@@ -1,6 +1,5 @@
 """What stands around every request: the token, errors as JSON, and headers for browsers."""
 
-import asyncio
 import logging
 import math
 import time
@@ -27,7 +26,6 @@ _HEADERS = {
     "X-Content-Type-Options": "nosniff",
 }
 _STATUS = {NotFound: 404, StoreError: 503}
-_RECHECK_WAIT_S = 1.0
 _TRACEBACK_EVERY_S = 60
 _log = logging.getLogger("pagelink.http")
 
@@ -68,11 +66,7 @@ class Guard:
             return await handler(request)
 
     async def _is_valid(self, token: str) -> bool:
-        try:
-            async with asyncio.timeout(_RECHECK_WAIT_S):
-                return await self._callers.find(token) is not None
-        except (StoreError, TimeoutError):
-            return True
+        return await self._callers.find(token) is not None
 
     @web.middleware
     async def middleware(self, request: web.Request, handler: Handler) -> web.StreamResponse:

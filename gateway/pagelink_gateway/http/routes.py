@@ -1,7 +1,9 @@
 """What a route declares. The router, the guard and the OpenAPI description are made from it."""
 
+import asyncio
 import time
 from collections.abc import Awaitable, Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import KW_ONLY, dataclass, field
 from enum import Enum
 from typing import Any
@@ -10,13 +12,14 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 
 from ..access import Caller, Role
-from ..errors import UserError
+from ..errors import StoreError, UserError
 from ..formats.names import quoted
 from ..formats.times_and_ids import parse_time
 from ..payloads.command_values import as_boolean
 
 API = "/api/v1"
 NODE = f"{API}/nodes/{{name}}"
+_RECHECK_WAIT_S = 1.0
 
 
 class Open(Enum):
@@ -121,6 +124,7 @@ class Admission:
     route: Route
     caller: Caller
     is_valid: Callable[[], Awaitable[bool]]
+    """Raises `StoreError` if the store does not tell."""
     checked: float = field(default_factory=time.monotonic)
 
 
@@ -151,7 +155,9 @@ async def token_is_valid(request: web.Request, *, as_of_s_ago: float = 0.0) -> b
     """
     admission = request[ADMISSION]
     if time.monotonic() - admission.checked >= as_of_s_ago:
-        if not await admission.is_valid():
-            return False
+        with suppress(StoreError, TimeoutError):
+            async with asyncio.timeout(_RECHECK_WAIT_S):
+                if not await admission.is_valid():
+                    return False
         admission.checked = time.monotonic()
     return True
