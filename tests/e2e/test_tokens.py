@@ -250,6 +250,14 @@ async def test_a_flood_of_wrong_tokens_reads_little_and_shuts_nobody_out(sqlite,
         identity = await site.gateway.operator.add_key("shed", NewKey())
         flooding, began = True, time.monotonic()
 
+        def reads_are_few():
+            """A slow machine only makes this easier to meet."""
+            return len(reads) <= 2 + 10 * (time.monotonic() - began)
+
+        # One after another, they cannot share a read.
+        assert [await site.status_of(wrong_token()) for _ in range(8)] == [401] * 8
+        assert reads_are_few()
+
         async def flood():
             while flooding:
                 with suppress(aiohttp.ClientConnectionError):
@@ -269,5 +277,4 @@ async def test_a_flood_of_wrong_tokens_reads_little_and_shuts_nobody_out(sqlite,
             flooding = False
             await asyncio.gather(*floods)
         assert set(refusals) == {401}
-        # A slow machine only makes this easier to meet.
-        assert len(reads) <= 2 + 10 * (time.monotonic() - began)
+        assert reads_are_few()
