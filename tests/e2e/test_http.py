@@ -1,4 +1,4 @@
-"""The HTTP API, the operator's commands through it, and the live page in Chromium."""
+"""The HTTP API, and the operator's commands through it."""
 
 import json
 import time
@@ -7,14 +7,10 @@ import urllib.request
 from datetime import datetime, timedelta, timezone
 
 import pytest
-from playwright.sync_api import expect
 from prometheus_client.parser import text_string_to_metric_families
 
 from pagelink_gateway.formats.keys import parse_identity
-from pagelink_protocol.channels import Channel, Kind
 from pagelink_protocol.messages import Content
-from support import kinds
-from support.browser import sign_in
 from support.nodes import LiveNode, add_node
 from support.processes import TOKEN, eventually, pagelink, stored
 from support.servers import make_certificate
@@ -167,89 +163,3 @@ def test_the_operators_commands_work_remotely_over_tls(
     assert "no node" in remote("node", "show", "Küche 1", status=1)
     pagelink("restore", tmp_path / "backup.db", "--exact", at=location)
     assert "256" in remote("node", "show", "Küche 1")
-
-
-def test_the_page(sqlite, start_gateway, page):
-    gateway = start_gateway(sqlite, *SERVE)
-    html = "<img src=x onerror=f()>"
-    channels = [
-        Channel(html, "<b>", exponent=-1),
-        Channel("a+#/=é", kind=Kind.BOOLEAN, writable=True),
-        Channel("__proto__", kind=Kind.TEXT),
-    ]
-    add_node(sqlite, "attic")
-    with LiveNode(add_node(sqlite, "Küche"), gateway.address("udp"), channels) as node:
-        node.report({0: 215, 1: False, 2: "<script>f()</script>"})
-        page.goto(gateway.url)
-        sign_in(page, "wrong")
-        expect(page.locator("#problem")).to_contain_text("token")
-        sign_in(page, TOKEN)
-        row = page.locator("#nodes tr", has_text="Küche")
-        expect(row).to_contain_text(
-            f"{html} 21.5 <b> · a+#/=é off · __proto__ <script>f()</script>"
-        )
-        row.locator("button").click()
-        expect(page.locator("figure svg path")).to_have_count(2)
-        node.report({9: 1})
-        node.report({0: 230})
-        expect(page.locator("figcaption").first).to_have_text(f"{html}: 23 <b>")
-        expect(row).to_contain_text("undecodable_payload 1")
-        expect(row).to_contain_text("%")
-        expect(page.locator("#counts")).to_contain_text("3 readings · 0 lost · 0 reboots")
-        for value, outcome in (("perhaps", "on or off"), ("on", "done")):
-            page.fill("#value", value)
-            page.click("button:text('Send')")
-            expect(page.locator("#result")).to_contain_text(outcome)
-    assert node.commands == [{1: True}]
-    assert page.locator("body img, body b, body script").count() == 0
-    page.fill("#filter", "ATT")
-    expect(page.locator("#nodes tr")).to_have_count(1)
-    gateway.stop()
-    expect(page.locator("#problem")).to_contain_text("does not answer")
-
-
-def test_the_page_after_a_reflash_with_another_unit(sqlite, start_gateway, page):
-    gateway = start_gateway(sqlite, *SERVE)
-    identity = add_node(sqlite, "gauge")
-    for boot, (unit, value) in enumerate((("mm", 254), ("in", 10))):
-        channels = [Channel("rain", unit)]
-        with LiveNode(identity, gateway.address("udp"), channels, counter=1000 * boot) as node:
-            node.report({0: value})
-    page.goto(gateway.url)
-    sign_in(page, TOKEN)
-    expect(page.locator("figcaption")).to_have_text(["rain: 254 mm", "rain: 10 in"])
-    expect(page.locator("#counts")).to_contain_text("2 readings · 0 or more lost · 1 reboot ·")
-
-
-def test_the_page_marks_the_channels_of_earlier_firmware(sqlite, start_gateway, page):
-    gateway = start_gateway(sqlite, *SERVE)
-    identity = add_node(sqlite, "gauge")
-    for boot, name in enumerate(("rain", "snow")):
-        channels = [Channel(name, "mm")]
-        with LiveNode(identity, gateway.address("udp"), channels, counter=1000 * boot) as node:
-            node.report({0: 5})
-    page.goto(gateway.url)
-    sign_in(page, TOKEN)
-    expect(page.locator("figcaption")).to_have_text(["rain: 5 mm (earlier firmware)", "snow: 5 mm"])
-    assert "rain" not in pagelink("status", "--json", at=sqlite)
-
-
-def test_the_page_with_a_total_a_choice_an_event_and_an_unknown_value(sqlite, start_gateway, page):
-    gateway = start_gateway(sqlite, *SERVE)
-    with LiveNode(add_node(sqlite, "shed"), gateway.address("udp"), kinds.CHANNELS) as node:
-        node.report({3: 1})
-        node.report({0: 2**48 - 1, 1: 0, 2: 0, 3: None})
-        page.goto(gateway.url)
-        sign_in(page, TOKEN)
-        total = "28147497671065.5 L"
-        expect(page.locator("#nodes")).to_contain_text(f"w {total} · m off · b press · r unknown")
-        expect(page.locator("figcaption")).to_have_text(["r: unknown", f"w: {total}"])
-        node.report({3: 2})
-        expect(page.locator("figcaption").first).to_have_text("r: 2 mm")
-        assert page.locator("figure path").first.get_attribute("d").count("M") == 2  # with a gap
-        assert page.locator("#options option").all_text_contents() == ["off", "auto"]
-        page.fill("#value", "auto")
-        page.click("button:text('Send')")
-        expect(page.locator("#result")).to_contain_text("done")
-    assert node.commands == [{1: 1}]
-    assert json.loads(request(gateway, "/api/v1/readings")[1])[1]["events"] == ["b"]

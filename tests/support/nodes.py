@@ -16,6 +16,7 @@ from pagelink_protocol.channels import (
     encode_values,
 )
 from pagelink_protocol.framing import StreamDecoder, encode_frame
+from pagelink_protocol.messages import Content
 from pagelink_protocol.node import Node
 from pagelink_tools.bench.gateway.fleet import Fleet
 from pagelink_tools.bench.gateway.measure import enrol
@@ -37,7 +38,7 @@ def add_node(location, name):
 class LiveNode:
     """Runs on a thread of its own, over UDP or TCP."""
 
-    def __init__(self, identity, address, channels=CHANNELS, *, tcp=False, counter=0):
+    def __init__(self, identity, address, channels=CHANNELS, *, tcp=False, counter=0, **more):
         self.commands = []
         self.node = Node(
             identity,
@@ -46,6 +47,7 @@ class LiveNode:
             on_command=self._obey,
             reply_timeout_s=0.1,
             mtu=512,
+            **more,
         )
         self._decoder = StreamDecoder() if tcp else None
         self._socket = socket.socket(type=socket.SOCK_STREAM if tcp else socket.SOCK_DGRAM)
@@ -74,7 +76,7 @@ class LiveNode:
         eventually(lambda: not self.node.queued)
 
     def _obey(self, content, payload):
-        self.commands.append(decode_values(payload) if content else payload)
+        self.commands.append(decode_values(payload) if content == Content.CHANNELS else payload)
         return 0
 
     def _run(self):

@@ -4,11 +4,11 @@ import {CHOICE, EVENT} from "../node/kinds.js";
 import uPlot from "../vendor/uPlot.js";
 import {filledRowsInView, isStepped, levelName, placeOf, summaryOf} from "./rows.js";
 import {levelOf, runsOf, shapesOf} from "./shapes.js";
-import {tickLabels} from "./times.js";
+import {TICKS_APART, tickLabels} from "./times.js";
 
-const FONT = "12px system-ui, sans-serif", DOT_PX = 6, LABEL_LETTERS = 12, LABEL_HEIGHT_PX = 15;
+const FONT = "12px system-ui, sans-serif", DOT_PX = 6, LABEL_LETTERS = 10, LABEL_HEIGHT_PX = 15;
 // The same for most plots, so that their times stand above each other.
-const NARROWEST_AXIS_PX = 52;
+const USUAL_AXIS_PX = 64, USUAL_AXIS_SHARE = 0.14;
 
 /** @param {string} name One of the style sheet's. */
 const colour = (name) => () => getComputedStyle(document.documentElement).getPropertyValue(name).trim();
@@ -54,12 +54,12 @@ function valueAxis(shown) {
 }
 
 /** @param {uPlot} chart @param {string[] | null} labels */
-function axisWidth({ctx}, labels) {
+function axisWidth({ctx, width}, labels) {
   ctx.save();
   ctx.font = FONT;
   const widest = Math.max(0, ...(labels ?? []).map((label) => ctx.measureText(label ?? "").width));
   ctx.restore();
-  return Math.max(NARROWEST_AXIS_PX, Math.ceil(widest) + 12);
+  return Math.ceil(Math.max(Math.min(USUAL_AXIS_PX, USUAL_AXIS_SHARE * width), widest + 10));
 }
 
 /** @param {HTMLElement} host @param {Plot} plot */
@@ -75,7 +75,7 @@ export function makeChart(host, plot) {
     select: {show: false, left: 0, top: 0, width: 0, height: 0},
     scales: {x: {auto: false}, y: {auto: false}},
     axes: [
-      {...axis, size: 38, space: 80, lineGap: 1.25, values: (_, ticks, __, ___, apart) => tickLabels(ticks, apart)},
+      {...axis, size: 38, space: 66, incrs: TICKS_APART, lineGap: 1.25, values: (_, ticks, __, ___, apart) => tickLabels(ticks, apart)},
       {...axis, size: axisWidth, space: 28, ...valueAxis(() => plot)},
     ],
     series: [{}, {

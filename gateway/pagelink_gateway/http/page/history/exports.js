@@ -6,7 +6,7 @@ import {explained} from "../problem.js";
 import {isoTime} from "./range.js";
 import {fieldValue} from "./times.js";
 
-/** @param {string} nodeId @param {() => {name: string, span: Span, points: number}} shown */
+/** @param {string} nodeId @param {() => {name: string, span: Span, isLive: boolean, points: number}} shown */
 export function makeExports(nodeId, shown) {
   const progress = element("output");
   /** @type {AbortController | undefined} */
@@ -16,12 +16,13 @@ export function makeExports(nodeId, shown) {
   async function save(what, path, query) {
     if (saving) return;
     saving = new AbortController();
-    const {name, span} = shown(), {signal} = saving, fileName = `${name}-${what}-${fieldValue(span.since).slice(0, "2026-03-01".length)}.csv`;
+    const {name, span, isLive} = shown(), {signal} = saving;
+    const fileName = `${name}-${what}-${fieldValue(span.since).slice(0, "2026-03-01".length)}.csv`;
     progress.className = "quiet";
     setText(progress, `Fetching ${fileName}…`);
     cancel.hidden = false;
     try {
-      await download(path, fileName, {query: {since: isoTime(span.since), until: isoTime(span.until), ...query}, signal});
+      await download(path, fileName, {query: {since: isoTime(span.since), until: isLive ? null : isoTime(span.until), ...query}, signal});
       setText(progress, "");
     } catch (error) {
       progress.className = "bad";

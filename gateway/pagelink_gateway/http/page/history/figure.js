@@ -25,7 +25,7 @@ function rowAt(plot, time, reach) {
 
 /** @param {Plot} plot @param {Steering} steering @param {string} helpId Of the element that explains the keys. */
 export function makeFigure(plot, steering, helpId) {
-  const {name, unit, kind} = plot.series, earlier = element("span", "tag warn", "earlier firmware");
+  const {name, unit, kind} = plot.series, earlier = element("span", "tag warn");
   const value = element("strong"), detail = element("span"), when = element("span", "when");
   const host = element("div", {className: "plot", tabIndex: 0, role: "application", ariaRoleDescription: "plot", ariaLabel: name});
   const rule = element("div", {className: "plot-rule", hidden: true}), dot = element("div", {className: "plot-dot", hidden: true});
@@ -49,7 +49,7 @@ export function makeFigure(plot, steering, helpId) {
   }
 
   function showPointed() {
-    const {series, since, until} = plot, nothing = {value: kind === EVENT ? "No events" : "No readings", detail: ""};
+    const {series, since, until} = plot, nothing = {value: kind === EVENT ? "No events" : "No value", detail: ""};
     rule.hidden = dot.hidden = true;
     if (!chart || pointed === null || pointed < since || pointed > until) {
       const rows = filledRowsInView(plot);
@@ -67,6 +67,7 @@ export function makeFigure(plot, steering, helpId) {
   }
 
   function draw() {
+    setText(earlier, plot.isEarlier ? "earlier firmware" : "");
     earlier.hidden = !plot.isEarlier;
     if (isNear && host.clientWidth) {
       if (!chart) {

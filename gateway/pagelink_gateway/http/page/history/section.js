@@ -1,9 +1,10 @@
 // The card with a node's history, as plots or as a table.
 /** @import {NodeDetail} from "../types.js" */
-/** @import {Plot, Series, Steering} from "./types.js" */
+/** @import {History, Plot, Series, Steering} from "./types.js" */
 import {button, element, setText} from "../elements.js";
 import {TEXT} from "../node/kinds.js";
 import {place, setParameters} from "../router.js";
+import {counted} from "../words.js";
 import {makeExports} from "./exports.js";
 import {fromParameters, toParameters} from "./range.js";
 import {keyOf} from "./rows.js";
@@ -23,11 +24,20 @@ const folded = (text) => text.trim().normalize("NFKC").toLowerCase();
 /** @param {Pick<Series, "name" | "unit" | "kind" | "options">} channel @returns {Series} */
 const emptySeries = ({name, unit, kind, options}) => ({name, unit, kind, options, time: [], least: [], mean: [], most: [], count: []});
 
+/** What the plots leave out. @param {History} data */
+const omissions = ({partial, undated, undecoded, more_series}) => [
+  partial && "Some readings are missing here until the gateway has summarised them.",
+  undated && `Left out, since only a range of time is known: ${counted(undated, "reading")}.`,
+  undecoded && `Left out as undecoded: ${counted(undecoded, "reading")}.`,
+  more_series && "The node has had more channels than its history holds, so some are left out.",
+].filter(Boolean).join(" ");
+
 /** @param {NodeDetail} node @param {string | undefined} lastReadingTime */
 export function makeHistory(node, lastReadingTime) {
   const {parameters} = place(), table = makeTable(), grid = element("div", "plots");
   const spoken = element("p", {className: "unseen", role: "status"}), problem = element("p", {className: "notice bad", role: "alert"});
   const help = element("p", {id: "plot-help", className: "history-help"}, HELP), nothing = element("p", "empty", "Loading…");
+  const leftOut = element("p", "notice warn");
   const filter = element("input", {type: "search", placeholder: "Filter channels", ariaLabel: "Filter channels", hidden: true, oninput: render});
   const forms = [button("Plots", () => showAsTable(false), "small"), button("Table", () => showAsTable(true), "small")];
   /** Earlier firmware's series stay while zooming, lest the plot that has the focus vanish. @type {Map<string, Series>} */
@@ -56,11 +66,12 @@ export function makeHistory(node, lastReadingTime) {
     back: noted(() => timeline.back()),
   };
   const toolbar = makeToolbar(() => timeline.span, noted((range) => timeline.choose(range)), steering);
+  const exports = makeExports(node.node_id, () => ({name: node.name, span: timeline.span, isLive: timeline.isLive, points: POINTS}));
   const root = element("section", {className: "card history", ariaLabel: "History"},
     element("div", "title", element("h2", "", "History"),
       element("div", "actions", filter, element("div", {className: "segments", role: "group", ariaLabel: "Show as"}, ...forms))),
-    toolbar.root, problem, nothing, grid, table.root, spoken,
-    element("div", "history-foot", makeExports(node.node_id, () => ({name: node.name, span: timeline.span, points: POINTS})), help));
+    toolbar.root, problem, leftOut, nothing, grid, table.root, spoken,
+    element("div", "history-foot", exports, help));
 
   function notePlace() {
     setParameters({...(isChosen && timeline.range ? toParameters(timeline.range) : {}), view: isTable ? "table" : null});
@@ -104,6 +115,7 @@ export function makeHistory(node, lastReadingTime) {
     // What is on show is still true if only a refresh failed, and the frame tells of a gateway that does not answer.
     setText(problem, isLoading && timeline.problem ? `This range could not be fetched. ${timeline.problem}`
       : figures === "missing" && !isTable ? NO_LIBRARY : "");
+    setText(leftOut, data ? omissions(data) : "");
     setText(nothing, !data ? "Loading…" : all.length ? "No channel has that in its name." : "There is nothing to plot yet.");
     nothing.hidden = plots.length > 0 || Boolean(problem.textContent);
     grid.hidden = help.hidden = isTable || !plots.length;

@@ -39,7 +39,7 @@ export class Timeline {
       load: (signal) => this.#load(latest, signal),
       concerns: (push) => this.#isDue(mentions(push, nodeId)),
       show: ({data, span}) => {
-        this.#hasNews ||= this.#isHeld;
+        this.#hasNews ||= this.#isHeld || data.partial;
         if (this.#isHeld) return;
         Object.assign(this, {data, span, isLoading: false, problem: ""});
         changed();
@@ -60,7 +60,7 @@ export class Timeline {
     const rested = (performance.now() - this.#loadedAt) / 1000, step = (this.span.until - this.span.since) / POINTS;
     this.#hasNews ||= isMentioned;
     if (this.#isHeld) return false;
-    if (this.isLoading) return this.#hasNews;
+    if (this.isLoading || this.data?.partial) return this.#hasNews;
     if (this.span.until < nowS() && !this.isLive) return this.#hasNews && rested >= MOST_REST_S;
     // A range of up to a few hours is watched for each reading.
     if (this.#hasNews) return step < 60 || rested >= MOST_REST_S || !this.data?.series.length;

@@ -17,6 +17,14 @@ const toMinute = format({dateStyle: "medium", timeStyle: "short"}), toSecond = f
 /** @param {number} time @param {number} step */
 export const stamp = (time, step = 0) => step >= MINUTE && time % MINUTE === 0 ? toMinute(time) : toSecond(time);
 
+/** uPlot takes 30 days for a calendar month, and 365 for a year. */
+export const TICKS_APART = [
+  ...[0.5, 1, 2, 5, 10, 15, 30],
+  ...[1, 2, 5, 10, 15, 30, 60, 120, 180, 360, 720].map((minutes) => minutes * MINUTE),
+  ...[1, 2, 3, 7, 15, 30, 60, 90, 180].map((days) => days * DAY),
+  ...[1, 2, 5, 10, 25, 100, 500].map((years) => years * 365 * DAY),
+];
+
 /** Each has a second line where the day, or the year, changes. @param {number[]} ticks @param {number} apart */
 export function tickLabels(ticks, apart) {
   if (apart >= 365 * DAY) return ticks.map(year);

@@ -18,6 +18,10 @@ export interface History {
   first: string | null;
   step_s: number;
   series: Series[];
+  partial: boolean;
+  undated: number;
+  undecoded: number;
+  more_series: boolean;
 }
 
 export interface Span {

@@ -37,7 +37,7 @@ export function makeControls(nodeId, refresh) {
   const lifetime = element("select", "", ...LIFETIMES.map(([label, seconds]) => new Option(label, `${seconds}`)));
   const target = {nodeId, refresh, lifetime: () => Number(lifetime.value)}, writtenSender = new Sender(target, "");
   const written = makeWrittenCommand(writtenSender), list = element("div", "controls"), note = element("p", "quiet");
-  const more = element("details", {open: writtenSender.isBusy}, element("summary", "", "More options"),
+  const more = element("details", {hidden: true}, element("summary", "", "More options"),
     element("div", "stack", field("Each command waits for the node for", lifetime), written.root));
   const root = card("Controls", note, list, more);
   ignoreRepeats(root);
@@ -66,8 +66,8 @@ export function makeControls(nodeId, refresh) {
       setText(note, remark(node, status, channels.length > 0));
       note.hidden = !note.textContent;
       list.hidden = !channels.length;
+      if (more.hidden && maySend) more.open = writtenSender.isBusy || Boolean(node.command_type && !channels.length);
       more.hidden = !maySend;
-      if (!channels.length && node.command_type) more.open = true;
     },
     close() {
       for (const sender of [writtenSender, ...senders.values()]) sender.close();

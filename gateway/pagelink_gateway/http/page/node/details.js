@@ -43,14 +43,14 @@ function firmwareFacts(status) {
 
 /** @param {FullNode} node @param {NodeStatus} status @returns {Fact[]} */
 function keyFacts(node, status) {
-  const key = node.keys.find(({heard}) => heard) ?? node.keys.at(-1);
+  const key = node.keys.find(({heard}) => heard) ?? node.keys.at(-1), underWay = ROTATIONS.get(node.rotation ?? "");
   return [
     ["Node id", node.node_id],
     ["Mode", status.one_way ? "one-way" : "two-way"],
-    ["Cipher", key && `AES-${key.key_bits}, ${key.tag_length}-byte tag`],
-    ["Forward secrecy", node.forward_secret ? "on" : "off"],
+    ["Cipher", key && `AES-${key.key_bits}, ${key.tag_length}-byte tag`, "wide"],
     ["Key made", node.key_created && moment(node.key_created), "wide"],
-    ["Rotation", node.rotation ? ROTATIONS.get(node.rotation) ?? node.rotation : "none", "wide"],
+    ["Forward secrecy", node.forward_secret ? "on" : "off"],
+    ["Rotation", underWay ?? node.rotation ?? "none", underWay ? "wide" : ""],
   ];
 }
 

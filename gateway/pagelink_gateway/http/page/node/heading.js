@@ -4,7 +4,7 @@
 import {adminActions} from "../admin/actions.js";
 import {change, nodePath} from "../api.js";
 import {button, element, field, phraseList, setAge, setText} from "../elements.js";
-import {explained} from "../problem.js";
+import {explainedChange} from "../problem.js";
 import {may} from "../state/session.js";
 import {toneOf} from "../words.js";
 
@@ -43,7 +43,7 @@ function makeNote(nodeId, refresh) {
       setEditing(false);
       refresh();
     } catch (error) {
-      setText(problem, explained(error));
+      setText(problem, explainedChange(error));
     }
   });
   const root = element("div", "node-note", shown, form);

@@ -1,9 +1,8 @@
 // Sends one control's commands, each at most once, and says what became of the latest.
 /** @import {Content, FullCommand} from "./types.js" */
 import {change, get, nodePath} from "../api.js";
-import {button, element, setText} from "../elements.js";
+import {announce, button, element, setText} from "../elements.js";
 import {explained, Problem} from "../problem.js";
-import {sessionChanges} from "../state/session.js";
 import {isWaiting, spelledValues, toneOfCommand} from "./commands.js";
 
 /**
@@ -23,7 +22,6 @@ const RETRY_FOR_MS = 60_000;
 
 /** Outlives a view, so that a doubt is still shown on coming back to the node. @type {Map<string, Attempt>} */
 const doubts = new Map();
-sessionChanges.subscribe(() => doubts.clear());
 
 // A page that is served over plain HTTP has no crypto.randomUUID.
 const freshToken = () => `page-${[...crypto.getRandomValues(new Uint32Array(4))].map((word) => word.toString(36)).join("-")}`;
@@ -54,6 +52,7 @@ export class Sender {
   #attempt;
   /** @type {AbortController | undefined} */
   #trying;
+  #isClosed = false;
   #place;
   #target;
 
@@ -62,6 +61,7 @@ export class Sender {
     this.#target = target;
     this.#place = JSON.stringify([target.nodeId, key]);
     this.#attempt = doubts.get(this.#place);
+    doubts.delete(this.#place);
     this.#show();
   }
 
@@ -109,7 +109,9 @@ export class Sender {
     }
   }
 
+  /** A request that is under way goes on, but no further try is made. */
   close() {
+    this.#isClosed = true;
     if (this.#attempt && this.isBusy) doubts.set(this.#place, Object.assign(this.#attempt, {isInDoubt: true}));
     this.#trying?.abort();
   }
@@ -119,14 +121,12 @@ export class Sender {
     if (attempt !== this.#attempt) return;
     // A reply that was long under way must not take an ended command back to waiting.
     if (!attempt.command || isWaiting(attempt.command)) attempt.command = command;
-    doubts.delete(this.#place);
     this.#show();
   }
 
   #forget() {
     this.#trying?.abort();
     this.#attempt = undefined;
-    doubts.delete(this.#place);
     this.#show();
   }
 
@@ -137,20 +137,21 @@ export class Sender {
     attempt.refusal = undefined;
     this.#show();
     while (!attempt.command && !attempt.refusal && !trying.signal.aborted && performance.now() < deadline) {
-      await this.#post(attempt, trying.signal);
+      await this.#post(attempt);
       this.#show();
       if (!attempt.command && !attempt.refusal) await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
     }
     if (this.#trying === trying) this.#trying = undefined;
     this.#show();
     this.#target.refresh();
+    if (this.#isClosed && attempt === this.#attempt && !attempt.command) announce(this.#output.value);
   }
 
-  /** @param {Attempt} attempt @param {AbortSignal} signal */
-  async #post(attempt, signal) {
+  /** @param {Attempt} attempt */
+  async #post(attempt) {
     const {content, lifetime_s, token} = attempt, path = `${nodePath(this.#target.nodeId)}/commands`;
     try {
-      this.#learn(attempt, await change("POST", path, {...content, lifetime_s, token}, {signal, limitMs: POST_LIMIT_MS}));
+      this.#learn(attempt, await change("POST", path, {...content, lifetime_s, token}, {limitMs: POST_LIMIT_MS}));
     } catch (error) {
       const status = error instanceof Problem ? error.status : 400;
       if (status < 400 || status >= 500) attempt.isInDoubt = true;

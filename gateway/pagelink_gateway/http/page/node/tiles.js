@@ -5,7 +5,7 @@
 import {card, element, keptList, setAge, setText} from "../elements.js";
 import {spelled} from "../words.js";
 
-const LONG_TEXT = 14;
+const LONG_TEXT = 10;
 
 /** @param {[string, Reading]} first */
 function makeTile([name]) {

@@ -5,13 +5,10 @@ export interface Key {
   key_bits: number;
   tag_length: number;
   heard: boolean;
-  fingerprint: string;
 }
 
 export interface FullNode extends NodeDetail {
-  created: string;
   keys: Key[];
-  forward_secret: boolean;
   key_created: string | null;
   rotation: string | null;
 }

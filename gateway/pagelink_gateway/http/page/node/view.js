@@ -4,7 +4,7 @@
 import {get, nodePath} from "../api.js";
 import {element, setText} from "../elements.js";
 import {makeHistory} from "../history/section.js";
-import {Problem} from "../problem.js";
+import {Problem, Unanswered} from "../problem.js";
 import {linkTo, place, setTitle} from "../router.js";
 import {follow, mentions} from "../state/follow.js";
 import {makeCommandList} from "./commands.js";
@@ -100,10 +100,10 @@ export function showNode(container, nameOrId) {
       parts.show(loaded);
     },
     fail(sentence, error) {
-      const status = error instanceof Problem ? error.status : null, isAbsent = status === 404;
-      loading.hidden = true;
+      const isAbsent = error instanceof Problem && error.status === 404;
+      loading.hidden ||= !(error instanceof Unanswered);
       // The frame tells of a gateway that does not answer, and what is on show stays.
-      setText(problem, isAbsent || (status === 0 && parts && !parts.root.hidden) ? "" : sentence);
+      setText(problem, isAbsent || error instanceof Unanswered ? "" : sentence);
       if (!isAbsent) return;
       setText(absence, lastName ? `The node “${lastName}” has been removed` : `There is no node “${nameOrId}”`);
       absent.children[1].toggleAttribute("hidden", Boolean(lastName));

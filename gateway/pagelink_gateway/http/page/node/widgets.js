@@ -76,7 +76,7 @@ function makeForm({name, unit}, sender, input, {missing, hint = "", slider}) {
     root,
     show(setting) {
       if (isSent && sender.isDone) isEdited = false;
-      if (isEdited || root.contains(document.activeElement)) return;
+      if (isEdited || document.activeElement === input) return;
       const text = setting === null ? "" : String(setting);
       const options = input instanceof HTMLSelectElement && input.options;
       const meant = options && ![...options].some(({value}) => value === text)
