@@ -16,6 +16,7 @@ from pagelink_gateway.store import audit
 from pagelink_gateway.store.opening import open_database
 from support.processes import PAGELINK, TOKEN, eventually, pagelink
 from support.served import served
+from support.small_disk import fill
 from support.updating_node import release
 
 USER = f"user:{getpass.getuser()}"
@@ -207,18 +208,15 @@ def test_a_full_disk_exports_no_key_but_is_backed_up_and_takes_a_revocation(
     def on_the_store(*words):
         return run(*PAGELINK, *words, "--data-dir", disk)
 
-    def fill():
-        run("dd", "if=/dev/zero", f"of={disk}/filler", "bs=4k", "oflag=append", "conv=notrunc")
-
     start_gateway(Location(disk), "--link", "udp://127.0.0.1:0", prefix=inside)
     on_the_store("node", "add", "shed")
     on_the_store("token", "add", "laptop", "--role", "admin")
-    fill()
+    fill(run, disk)
     export = on_the_store("node", "export", "shed")
     assert (export.stdout, "disk is full" in export.stderr) == ("", True)
     assert on_the_store("token", "revoke", "laptop").returncode == 0
     run("rm", disk / "pagelink.db-reserve")
-    fill()
+    fill(run, disk)
     backup = on_the_store("backup", tmp_path / "backup.db")
     assert backup.returncode == 0 and f"log lacks a backup by {USER}" in backup.stderr
     saved = Location(tmp_path, f"sqlite:///{tmp_path}/backup.db")

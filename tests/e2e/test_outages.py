@@ -18,6 +18,7 @@ from pagelink_gateway.location import Location
 from pagelink_protocol.node import Node
 from support.nodes import LiveNode, add_node, busy_fleet, stored_ids
 from support.processes import PAGELINK, eventually, free_port, pagelink, status, stored
+from support.small_disk import fill
 
 QUIET = {"PAGELINK_MQTT_HOME_ASSISTANT": "false"}
 
@@ -112,7 +113,7 @@ def test_a_full_disk_acknowledges_nothing_says_why_and_recovers(small_disk, star
     identity = parse_identity(run(*PAGELINK, "node", "export", "shed", *options))
     with LiveNode(identity, gateway.address("udp")) as node:
         node.report({2: 1})
-        run("dd", "if=/dev/zero", f"of={disk}/filler", "bs=4k")
+        fill(run, disk)
         node.queue({2: 2})
         eventually(lambda: gateway.log.count("store_failed") >= 3)
         assert "disk is full" in gateway.log

@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import sys
 
 import pytest
 
@@ -19,3 +20,11 @@ def small_disk(tmp_path):
     ) as holder:
         assert holder.stdout.readline() == b"ready\n"
         yield holder.pid, tmp_path / "disk"
+
+
+def fill(run, disk):
+    """`run` runs a command where the disk is mounted."""
+    # Commits would otherwise still fit into the part of the journal that SQLite uses again.
+    emptying = "import sqlite3, sys; sqlite3.connect(sys.argv[1]).execute(sys.argv[2])"
+    run(sys.executable, "-c", emptying, disk / "pagelink.db", "PRAGMA wal_checkpoint(TRUNCATE)")
+    run("dd", "if=/dev/zero", f"of={disk}/filler", "bs=4k", "oflag=append", "conv=notrunc")
