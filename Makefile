@@ -5,7 +5,7 @@ BIN := .venv/bin
 PYTEST := $(BIN)/pytest
 CAMPAIGN := $(PYTEST) -m campaign --timeout 0 -s
 
-.PHONY: setup setup-test demo test lint vectors power-cuts outages simulate fuzz leakage capacity forward-secret sensors bitsliced radios fleet sleep wine updates
+.PHONY: setup setup-test demo test lint vectors power-cuts outages simulate fuzz leakage capacity forward-secret sensors bitsliced radios fleet sleep wine updates history
 
 setup:
 	@scripts/setup demo
@@ -96,3 +96,9 @@ updates: setup-test
 	$(CAMPAIGN) tests/e2e/test_release.py tests/e2e/test_flash_updatable.py tests/e2e/test_nucleo_layouts.py
 	$(CAMPAIGN) tests/firmware/test_bootloader_outcomes.py tests/firmware/test_update_speed.py \
 		tests/e2e/test_updates_on_images.py
+
+# docs/history.md says what this shows.
+
+history: setup-test
+	$(CAMPAIGN) tests/unit/test_history_sums.py
+	$(BIN)/pagelink bench history

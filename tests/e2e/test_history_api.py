@@ -76,7 +76,6 @@ def test_a_stop_is_a_gap_in_json_csv_and_the_terminal(location, start_gateway, m
 
 def test_a_gateway_fills_in_what_is_partial_and_it_outlives_retention(sqlite, start_gateway):
     stores.fill(sqlite, 1, 52_000, 30 * 86_400)
-    identity = add_node(sqlite, "shed")
 
     def plot():
         return json.loads(pagelink("history", stores.PLOTTED, "--json", at=sqlite))
@@ -93,9 +92,8 @@ def test_a_gateway_fills_in_what_is_partial_and_it_outlives_retention(sqlite, st
     assert len(table(get(gateway, "/api/v1/readings.csv?until=2025-12-03T00:00Z"))) == 1734
     gateway.stop()
 
-    gateway = start_gateway(sqlite, *LINK, "--retention-days", 1)
-    with LiveNode(identity, gateway.address("udp")) as node:
-        node.report({0: 215})
-    eventually(lambda: status(sqlite)["store"]["readings"] == 1)
+    # The clock has jumped since these readings, so retention goes by the last of them.
+    start_gateway(sqlite, "--link", "udp://127.0.0.1:0", "--retention-days", 20)
+    eventually(lambda: status(sqlite)["store"]["readings"] < 35_000)
     for before, after in zip(whole["series"], plot()["series"], strict=True):
         assert after == before | {"mean": pytest.approx(before["mean"])}

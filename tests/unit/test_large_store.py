@@ -6,7 +6,9 @@ import pytest
 
 from pagelink_gateway.model import ReadingQuery
 from pagelink_gateway.store import indexes, readings
+from pagelink_gateway.store.opening import open_database
 from pagelink_gateway.store.readings import ReadingRow
+from pagelink_tools.bench.history import measure
 from support.desk import Desk
 
 READINGS = 120_000
@@ -90,3 +92,19 @@ def test_the_gaps_of_a_forgotten_boot_stay_counted(desk):
     for counter in range(1, 40):
         desk.boot(identity, counter=counter)
     assert (desk.status.readings, desk.status.lost, desk.status.reboots) == (1, 1, 39)
+
+
+def test_a_plot_of_a_year_costs_the_same_in_a_store_of_ten_times_the_size(tmp_path):
+    """The small form of `pagelink bench history`."""
+    costs = []
+    for nodes, each in ((1, 1100), (10, 1100), (1, 11_000)):
+        store = measure.build(tmp_path, nodes, each)
+        with closing(open_database(store.location)) as db, counted_work(db) as work:
+            measure.plot(db, each)
+            costs.append(work())
+    assert 0 < max(costs) < 1.2 * costs[0]
+
+
+def test_the_summaries_of_a_node_that_reports_daily_are_smaller_than_its_readings(tmp_path):
+    store = measure.build(tmp_path, 20, 365)
+    assert 0 < store.summary_bytes < 0.4 * store.location.sqlite_file.stat().st_size

@@ -23,7 +23,8 @@ from .rotation_schedule import RotationSchedule
 T = TypeVar("T")
 _INTERVAL_S = status.GATEWAY_SILENCE_S / 3
 _NOTABLE_GAP_S = 7 * 86_400
-_READINGS_PER_STEP = 1024
+# Deleting decodes them for the summaries, and no frame is acknowledged meanwhile.
+_READINGS_PER_STEP = 512
 _READINGS_PER_STEP_ON_A_FULL_DISK = 128
 _log = logging.getLogger("pagelink.gateway")
 

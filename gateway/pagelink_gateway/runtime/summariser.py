@@ -2,22 +2,23 @@
 
 import asyncio
 import logging
-import math
 from contextlib import suppress
 from typing import Self
 
 from .. import clock
 from ..errors import StoreError
 from ..store import summarising
+from ..store.database import Bookkeeping, Database
 from ..store.worker import Worker
 
 _LOOK_EVERY_S = 1.0
 # Waiting makes for fewer writes, and until then a plot decodes these readings itself.
-_WORTH_A_ROUND = 4096
+WORTH_A_ROUND = 4096
 _LONGEST_WAIT_S = 300.0
 _CROWDED_COMMIT = 128
 """So many frames in one commit show that they are queueing up."""
-_GIVE_WAY_S = 0.5
+_CALM_COMMITS = 3
+_BEHIND_WITH_PUBLISHING = 1024
 _log = logging.getLogger("pagelink.gateway")
 
 
@@ -26,11 +27,16 @@ class Summariser:
 
     def __init__(self, writer: Worker) -> None:
         self._writer = writer
-        self._crowded_at = -math.inf
+        self._calm = asyncio.Event()
+        self._calm_commits = 0
+        self._published: int | None = None
 
     def note_commit(self, frames: int) -> None:
-        if frames >= _CROWDED_COMMIT:
-            self._crowded_at = clock.steady()
+        self._calm_commits = self._calm_commits + 1 if frames < _CROWDED_COMMIT else 0
+        if self._calm_commits >= _CALM_COMMITS:
+            self._calm.set()
+        else:
+            self._calm.clear()
 
     async def __aenter__(self) -> Self:
         self._task = asyncio.create_task(self._run())
@@ -44,13 +50,10 @@ class Summariser:
     async def _run(self) -> None:
         due = clock.steady()
         while True:
-            await self._give_way()
             try:
                 waiting = await self._writer.read(summarising.waiting)
-                if waiting >= _WORTH_A_ROUND or clock.steady() >= due:
-                    if waiting and not await self._catch_up():
-                        await asyncio.sleep(_LOOK_EVERY_S)
-                        continue
+                is_time = waiting >= WORTH_A_ROUND or (waiting and clock.steady() >= due)
+                if is_time and await self._catch_up():
                     due = clock.steady() + _LONGEST_WAIT_S
             except StoreError:
                 pass  # the commit loop logs a store that is in trouble
@@ -62,14 +65,30 @@ class Summariser:
     async def _catch_up(self) -> bool:
         """False if a round was dropped, as when another gateway is at the same work."""
         while True:
+            await self._give_way()
             work = await self._writer.read(summarising.Round)
             while await self._writer.read(work.advance):
-                await self._give_way()
+                if not self._calm.is_set():
+                    await self._give_way()
             if not await self._writer.write(work.save):
                 return False
             if work.was_the_last:
                 return True
 
     async def _give_way(self) -> None:
-        while (left := self._crowded_at + _GIVE_WAY_S - clock.steady()) > 0:
-            await asyncio.sleep(left)
+        """To frames that queue, and to an outbox that is far behind and catching up."""
+        while True:
+            await self._calm.wait()
+            before, self._published = self._published, await self._writer.read(_lagging_outbox)
+            if self._published in (None, before) and self._calm.is_set():
+                return
+            await asyncio.sleep(_LOOK_EVERY_S)
+
+
+def _lagging_outbox(db: Database, books: Bookkeeping) -> int | None:
+    """A number that changes as long as such outboxes move, or None if there are none."""
+    position: int | None = db.value(
+        "SELECT SUM(reading_position) FROM outboxes WHERE reading_position < ?",
+        books.last_reading - _BEHIND_WITH_PUBLISHING,
+    )
+    return position

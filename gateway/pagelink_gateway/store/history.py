@@ -2,12 +2,11 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from itertools import count
 
 from ..errors import UserError
 from ..history import MAX_POINTS, History, HistoryQuery
 from ..summaries.cells import Cell, merged
-from ..summaries.folding import Sample, by_period, fold
+from ..summaries.folding import Sample, by_period, fold, position_of
 from ..summaries.lines import NEIGHBOURS, Point, draw
 from . import indexes, nodes, samples, stale_days, summaries
 from .database import Bookkeeping, Database, Row
@@ -23,7 +22,7 @@ _STEPS_S = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10_80
 def query(db: Database, books: Bookkeeping, wanted: HistoryQuery, now: float) -> History:
     if not 1 <= wanted.points <= MAX_POINTS:
         raise UserError(f"A history has 1 to {MAX_POINTS:,} points, not {wanted.points:,}.")
-    if not all(math.isfinite(time or 0) for time in (wanted.since, wanted.until)):
+    if not all(math.isfinite(1000 * (time or 0)) for time in (wanted.since, wanted.until)):
         raise UserError("The start and the end of a history must be finite times.")
     node = _Node(db, books, nodes.find(db, wanted.node, or_removed=True))
     until = milliseconds(now) + 1 if wanted.until is None else milliseconds(wanted.until)
@@ -61,8 +60,7 @@ class _Node:
         if expected <= worth_decoding and not any(each.deleted for each in inside):
             single = self._single_readings([each.whole for each in inside], waiting, shown)
             if single is not None and sum(sample[0] in asked for sample in single) <= most:
-                single.sort(key=lambda sample: (sample[0], sample[4]))
-                points = [Point(s[0], fold([s], self._catalogue)) for s in single]
+                points = [Point(s[0], fold([s], self._catalogue)) for s in sorted(single)]
                 return self._drawn(points, 0, asked)
             if single is not None:
                 return self._drawn(self._in_steps([], single, step), step, shown)
@@ -109,25 +107,31 @@ class _Node:
         self, cells: Sequence[Cell], waiting: list[Sample], times: range
     ) -> list[Sample] | None:
         """Those of these times and their neighbours, or None if they are too many."""
-        found = {sample[4]: sample for sample in waiting}
+        found = {position_of(sample): sample for sample in waiting}
         if cells:
             lowest = min(cell.lowest_position for cell in cells)
             highest = max(cell.highest_position for cell in cells)
             rows = self._rows(Span(lowest - 1, highest), MAX_DECODED + 1, times)
             if len(rows) > MAX_DECODED:
                 return None
-            found |= {sample[4]: sample for sample in self._decoded(rows) if sample[0] in times}
+            found |= {
+                position_of(sample): sample for sample in self._decoded(rows) if sample[0] in times
+            }
         if found:
             rows = self._rows(Span(0, min(found) - 1), NEIGHBOURS, newest=True)
             rows += self._rows(Span(max(found), self._books.last_reading), NEIGHBOURS)
-            found |= {sample[4]: sample for sample in self._decoded(rows) if sample[0] not in times}
+            found |= {
+                position_of(sample): sample
+                for sample in self._decoded(rows)
+                if sample[0] not in times
+            }
         return list(found.values())
 
     def _in_steps(self, found: Sequence[Summary], more: list[Sample], step: int) -> list[Point]:
         steps: dict[int, list[Cell]] = {}
         for summary in found:
             steps.setdefault(summary.whole.first.time // step, []).append(summary.whole)
-        for period, its in by_period(sorted(more, key=lambda sample: sample[4]), step).items():
+        for period, its in by_period(more, step).items():
             steps.setdefault(period, []).append(fold(its, self._catalogue))
         return [Point(period * step, merged(steps[period])) for period in sorted(steps)]
 
@@ -160,7 +164,10 @@ class _Node:
 
 def _steps() -> Iterator[int]:
     yield from (seconds * 1000 for seconds in _STEPS_S)
-    yield from count(LENGTHS[DAY], LENGTHS[DAY])
+    days = 1
+    while True:
+        yield days * LENGTHS[DAY]
+        days += 1 + days // 1000
 
 
 def _widened(times: range, step: int, more_steps: int = 0) -> range:

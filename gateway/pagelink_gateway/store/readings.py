@@ -124,7 +124,7 @@ def query(db: Database, books: Bookkeeping, wanted: ReadingQuery) -> list[Readin
     if not 0 <= wanted.after_position < 1 << 63:
         raise UserError(f"There is no position {wanted.after_position}.")
     node_id = None if wanted.node is None else nodes.find(db, wanted.node, or_removed=True)
-    spans = indexes.spans_between(db, books, wanted.since, wanted.until)
+    spans = indexes.spans_between(db, books, wanted.since, wanted.until, wanted.after_position)
     spans.append(Span(books.last_indexed, books.last_reading))
     found: list[Reading] = []
     for span in reversed(spans) if wanted.newest else spans:

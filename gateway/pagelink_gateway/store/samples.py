@@ -1,7 +1,9 @@
 """Stored readings, decoded as far as summaries need them."""
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import partial
+from typing import NoReturn
 
 from pagelink_protocol.errors import FormatError
 from pagelink_protocol.messages import Content
@@ -35,39 +37,41 @@ class Decoder:
     def __init__(self, db: Database) -> None:
         self._db = db
         self._codecs = Codecs(db)
-        self._meanings: dict[Row, tuple[tuple[Source, ...], _Decode | None]] = {}
+        self._meanings: dict[Row, tuple[tuple[Source, ...], _Decode]] = {}
         self._sources: dict[Row, tuple[Source, ...]] = {}
 
     def by_node(self, rows: Sequence[Row]) -> dict[int, list[Sample]]:
-        found: dict[int, list[Sample]] = {}
-        for row in rows:
-            position, node_id, time, message, stream, boot_began, earliest, payload = row[:8]
-            key = node_id, *row[8:]
+        found: defaultdict[int, list[Sample]] = defaultdict(list)
+        for position, node_id, time, message, stream, began, earliest, payload, *meaning in rows:
+            key = node_id, *meaning
             held, decode = self._meanings.get(key) or self._learn(*key)
-            values: Values | str = UNDECODED if earliest is None else UNDATED
-            if earliest is None and decode is not None:
-                try:  # noqa: SIM105 - suppress would take a fifth of the time
-                    values = decode(payload)[0]
-                except FormatError:
-                    pass
-            sample = milliseconds(time), message, stream, boot_began, position, held, values
-            found.setdefault(node_id, []).append(sample)
+            values: Values | str
+            try:
+                held, values = (held, decode(payload)[0]) if earliest is None else ((), UNDATED)
+            except FormatError:
+                held, values = (), UNDECODED
+            sample = milliseconds(time), message, stream, began, position, held, values
+            found[node_id].append(sample)
         return found
 
     def _learn(
         self, node_id: int, digest: int | None, content: int, schema_id: str | None
-    ) -> tuple[tuple[Source, ...], _Decode | None]:
+    ) -> tuple[tuple[Source, ...], _Decode]:
         key = node_id, digest, content, schema_id
         description = find_description(self._db, node_id, digest)
         try:
             codec = self._codecs.get(description, schema_id)
         except FormatError:
-            self._meanings[key] = (), None
+            self._meanings[key] = (), _refuse
         else:
             if (alike := (description, content, schema_id)) not in self._sources:
                 self._sources[alike] = sources(codec, content)
             self._meanings[key] = self._sources[alike], partial(codec.decode, content)
         return self._meanings[key]
+
+
+def _refuse(_: bytes) -> NoReturn:
+    raise FormatError("the description is not valid")
 
 
 def rows_where(db: Database, condition: str, *parameters: object) -> list[Row]:

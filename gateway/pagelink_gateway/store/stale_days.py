@@ -4,14 +4,15 @@ A reading is in the summaries if its position is up to `summarised.position`, un
 holds it. Every transaction that changes one of the three keeps that true.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from ..summaries.cells import unpack
 from . import indexes, summaries
-from .database import Database
+from .database import Database, Row
 from .indexes import Span
 from .summaries import DAY, LENGTHS, LEVELS, TIMES
 
+_FIRST, _LAST = TIMES[0], TIMES[-1]
 _WIDEN = """
     ON CONFLICT (node_id, day) DO UPDATE SET
         after_position = CASE WHEN excluded.after_position < s.after_position
@@ -22,7 +23,8 @@ _WIDEN = """
 
 
 def milliseconds(seconds: float) -> int:
-    return min(max(round(seconds * 1000), TIMES.start), TIMES.stop - 1)
+    time = round(seconds * 1000)
+    return time if _FIRST <= time <= _LAST else min(max(time, _FIRST), _LAST)
 
 
 def summarised_position(db: Database) -> int:
@@ -47,11 +49,10 @@ def note_new_meaning(db: Database, node_id: int, *, of_all: bool = False) -> Non
     """The node's undecoded readings, or all of them, may now decode otherwise."""
     revise(db)
     which = "whole IS NOT NULL" if of_all else "undecoded = 1"
-    for (row,) in db.rows(
-        f"SELECT id FROM summaries WHERE id BETWEEN ? AND ? AND {which}",
-        *summaries.ids_between(node_id, DAY, TIMES),
-    ):
-        _reset(db, node_id, summaries.start_of(row) // LENGTHS[DAY])
+    days = summaries.ids_between(node_id, DAY, TIMES)
+    _reset(
+        db, db.rows(f"SELECT id, whole FROM summaries WHERE id BETWEEN ? AND ? AND {which}", *days)
+    )
     if of_all and summaries.first_time(db, node_id) is None:
         db.run("DELETE FROM series WHERE node_id = ?", node_id)
 
@@ -63,29 +64,35 @@ def note_moving(db: Database, moved: Span) -> None:
     rows = db.rows(
         f"SELECT node_id, {indexes.TIME} FROM readings WHERE position > ? AND position <= ?", *moved
     )
-    for node_id, day in {(node_id, milliseconds(time) // LENGTHS[DAY]) for node_id, time in rows}:
-        _reset(db, node_id, day)
-        _mark(db, node_id, day, moved)
-
-
-def _reset(db: Database, node_id: int, day: int) -> None:
-    """Leaves in the day's rows only what retention has deleted."""
-    times = range(day * LENGTHS[DAY], (day + 1) * LENGTHS[DAY])
-    row = summaries.row_id(node_id, DAY, times.start)
-    if (packed := db.value("SELECT whole FROM summaries WHERE id = ?", row)) is None:
-        return
-    cell = unpack(packed, times.start)
-    last = min(cell.highest_position, summarised_position(db))
-    _mark(db, node_id, day, Span(cell.lowest_position - 1, last))
-    for level in LEVELS:
-        ids = summaries.ids_between(node_id, level, times)
-        db.run("DELETE FROM summaries WHERE id BETWEEN ? AND ? AND deleted IS NULL", *ids)
-        db.run("UPDATE summaries SET whole = NULL, undecoded = 0 WHERE id BETWEEN ? AND ?", *ids)
-
-
-def _mark(db: Database, node_id: int, day: int, span: Span) -> None:
-    db.insert(
-        "stale_days AS s (node_id, day, after_position, last_position)",
-        [(node_id, day, *span)],
-        _WIDEN,
+    days = list({summaries.row_id(node_id, DAY, milliseconds(time)) for node_id, time in rows})
+    _reset(
+        db, db.rows_among("SELECT id, whole FROM summaries WHERE whole IS NOT NULL AND id IN", days)
     )
+    _mark(db, dict.fromkeys(days, moved))
+
+
+def _reset(db: Database, days: Sequence[Row]) -> None:
+    """Leaves in these days, and in the rows beneath them, only what retention has deleted."""
+    if not days:
+        return
+    position, spans = summarised_position(db), {}
+    for row, packed in days:
+        start = summaries.start_of(row)
+        cell, times = unpack(packed, start), range(start, start + LENGTHS[DAY])
+        spans[row] = Span(cell.lowest_position - 1, min(cell.highest_position, position))
+        for level in LEVELS:
+            ids = summaries.ids_between(summaries.node_of(row), level, times)
+            db.run("DELETE FROM summaries WHERE id BETWEEN ? AND ? AND deleted IS NULL", *ids)
+            db.run(
+                "UPDATE summaries SET whole = NULL, undecoded = 0 WHERE id BETWEEN ? AND ?", *ids
+            )
+    _mark(db, spans)
+
+
+def _mark(db: Database, spans: Mapping[int, Span]) -> None:
+    """They are by the id of the day's row."""
+    rows = [
+        (summaries.node_of(row), summaries.start_of(row) // LENGTHS[DAY], *span)
+        for row, span in spans.items()
+    ]
+    db.insert("stale_days AS s (node_id, day, after_position, last_position)", rows, _WIDEN)

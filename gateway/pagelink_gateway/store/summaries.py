@@ -48,6 +48,10 @@ def row_id(node_id: int, level: int, time: int) -> int:
     return ((node_id << _LEVEL_BITS | level) << _PERIOD_BITS) + period
 
 
+def node_of(row: int) -> int:
+    return row >> _LEVEL_BITS + _PERIOD_BITS
+
+
 def start_of(row: int) -> int:
     level, period = divmod(row % (1 << _LEVEL_BITS + _PERIOD_BITS), 1 << _PERIOD_BITS)
     return TIMES.start + period * LENGTHS[level]

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from ..summaries.catalogue import Catalogue
-from ..summaries.folding import Sample, by_period, fold
+from ..summaries.folding import Sample, by_period, fold, position_of
 from . import samples, stale_days, summaries
 from .database import Bookkeeping, Database, Row
 from .indexes import Span
@@ -39,8 +39,8 @@ class _Gathered:
 
     def add(self, node_id: int, found: list[Sample]) -> None:
         self.readings += len(found)
-        for sample in found:
-            self.leaves.setdefault((node_id, sample[0] // LENGTHS[LEAF]), []).append(sample)
+        for leaf, its in by_period(found, LENGTHS[LEAF]).items():
+            self.leaves.setdefault((node_id, leaf), []).extend(its)
 
 
 class Round:
@@ -98,7 +98,7 @@ class Round:
             elif readings >= 4 * _READINGS_PER_SLICE:
                 readings = 0
                 yield True
-            cell = fold(sorted(found, key=_position), self._catalogues[node_id])
+            cell = fold(found, self._catalogues[node_id])
             additions.setdefault(node_id, {})[leaf] = Addition(cell)
             last_day, leaves, readings = day, leaves + 1, readings + len(found)
         self._rows += summaries.changed_rows(db, additions)
@@ -134,10 +134,6 @@ class Round:
             yield True
 
 
-def _position(sample: Sample) -> int:
-    return sample[4]
-
-
 def catch_up(db: Database) -> None:
     """Summarises all that waits, without a pause. Call it outside any transaction."""
     while True:
@@ -159,13 +155,13 @@ def note_deleting(db: Database, condition: str, *parameters: object) -> None:
     for node_id, found in doomed.items():
         for leaf, its in by_period(found, LENGTHS[LEAF]).items():
             after, last = stale.get((node_id, its[0][0] // LENGTHS[DAY]), (0, 0))
-            new = [s for s in its if _position(s) > position or after < _position(s) <= last]
+            new = [s for s in its if position_of(s) > position or after < position_of(s) <= last]
             deleted = fold(its, catalogues[node_id])
             part = deleted if len(new) == len(its) else new and fold(new, catalogues[node_id])
             additions[node_id][leaf] = Addition(part or None, deleted)
     summaries.save(db, summaries.changed_rows(db, additions), catalogues)
     for node_id, leaves in additions.items():
-        _drop_old_leaves(db, node_id, min(leaves) * LENGTHS[LEAF] - LEAVES_OUTLIVE_READINGS_BY)
+        _drop_old_leaves(db, node_id, max(leaves) * LENGTHS[LEAF] - LEAVES_OUTLIVE_READINGS_BY)
     db.run(
         "UPDATE summarised SET revision = revision + 1, deleted_readings = deleted_readings + ?",
         sum(map(len, doomed.values())),

@@ -24,9 +24,8 @@ _TEXT_TYPES = FieldDescriptor.TYPE_STRING, FieldDescriptor.TYPE_BYTES, FieldDesc
 
 class Source(NamedTuple):
     channel: Channel
-    within: tuple[str, ...]
-    """The fields that lead to the nested message which holds it."""
-    key: str
+    path: tuple[str, ...]
+    """The keys that lead to it in a reading's values."""
 
 
 class Entry(NamedTuple):
@@ -81,7 +80,7 @@ def sources(codec: Codec, content: int) -> tuple[Source, ...]:
 
 
 def _plain(channels: tuple[Channel, ...]) -> tuple[Source, ...]:
-    return tuple(Source(each, (), each.name) for each in channels if each.kind is not Kind.TEXT)
+    return tuple(Source(each, (each.name,)) for each in channels if each.kind is not Kind.TEXT)
 
 
 @lru_cache(maxsize=256)
@@ -96,7 +95,8 @@ def _nested(schema: Schema) -> Iterator[Source]:
         for field in message.fields:
             if not (field.is_repeated or field.message_type or field.type in _TEXT_TYPES):
                 kind = Kind.BOOLEAN if field.type == FieldDescriptor.TYPE_BOOL else Kind.NUMBER
-                yield Source(Channel(".".join((*path, field.name)), kind=kind), path, field.name)
+                keys = *path, field.name
+                yield Source(Channel(".".join(keys), kind=kind), keys)
 
 
 def _messages_in(top: Any) -> Iterator[tuple[tuple[str, ...], Any]]:

@@ -1,20 +1,24 @@
 """From decoded readings to cells."""
 
 import zlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from itertools import compress
+from operator import itemgetter
 from typing import Any
 
 from pagelink_protocol.channels import Kind
 
 from ..model import Values
 from .catalogue import Catalogue, Source
-from .cells import Cell, Mark, Stat, merged_stats, stat_of
+from .cells import Cell, Mark, Stat, merged, stat_of
 
 UNDATED, UNDECODED = "undated", "undecoded"
 
 Sample = tuple[int, int, bytes, int | None, int, tuple[Source, ...], Values | str]
-"""A reading's time, message, stream, the number at which its one-way boot began, its position,
-what it can hold, and its values or why it has none. Millions are made, so it is a bare tuple."""
+"""A reading's time, message, stream, the number at which its one-way boot began, and position.
+Then either what it can hold and its values, or no sources and why it is left out. Millions are
+made, so it is a bare tuple."""
+position_of: Callable[[Sample], int] = itemgetter(4)
 
 
 def by_period(samples: Iterable[Sample], length: int) -> dict[int, list[Sample]]:
@@ -25,44 +29,50 @@ def by_period(samples: Iterable[Sample], length: int) -> dict[int, list[Sample]]
 
 
 def fold(samples: Sequence[Sample], catalogue: Catalogue) -> Cell:
-    """The samples are of one node, in the order of their positions."""
-    marks = [(sample[0], sample[1], sample[2], sample[3] or 0) for sample in samples]
-    left_out = {UNDATED: 0, UNDECODED: 0}
-    alike: dict[int, tuple[tuple[Source, ...], list[tuple[int, Values]]]] = {}
-    for time, _, _, _, _, sources, values in samples:
-        if isinstance(values, str):
-            left_out[values] += 1
-        elif (group := alike.get(id(sources))) is None:
-            alike[id(sources)] = sources, [(time, values)]
-        else:
-            group[1].append((time, values))
-    stats: dict[int, Stat] = {}
-    for sources, timed in alike.values():
-        for source in sources:
-            held = _held(source, timed)
-            if held and (number := catalogue.number_of(source.channel)) is not None:
-                stat = _stat(source.channel.kind, held, catalogue.entries[number].options)
-                stats[number] = merged_stats([stats[number], stat]) if number in stats else stat
-    counts = len(samples), left_out[UNDATED], left_out[UNDECODED]
-    first, last = _mark(*min(marks)), _mark(*max(marks))
-    return Cell(*counts, first, last, samples[0][4], samples[-1][4], stats)
+    """The samples are of one node."""
+    times, _, _, _, positions, sources, values = zip(*samples, strict=True)
+    if sources.count(sources[0]) == len(samples):
+        stats = _stats(sources[0], times, values, catalogue)
+        counts = len(samples), values.count(UNDATED), values.count(UNDECODED)
+        marks = _mark(min(samples)), _mark(max(samples))
+        return Cell(*counts, *marks, min(positions), max(positions), stats)
+    alike: dict[int, list[Sample]] = {}
+    for sample in samples:
+        alike.setdefault(id(sample[5]), []).append(sample)
+    return merged([fold(group, catalogue) for group in alike.values()])
 
 
-def _mark(time: int, message: int, stream: bytes, boot_began: int) -> Mark:
-    return Mark(time, message, zlib.crc32(stream, boot_began))
+def _mark(sample: Sample) -> Mark:
+    time, message, stream, boot_began = sample[:4]
+    return Mark(time, message, zlib.crc32(stream, boot_began or 0))
 
 
-def _held(source: Source, timed: list[tuple[int, Any]]) -> list[tuple[int, Any]]:
-    for key in (*source.within, source.key):
-        timed = [(time, values[key]) for time, values in timed if key in values]
-    return timed
+def _stats(
+    sources: Iterable[Source], times: Sequence[int], values: Sequence[Any], catalogue: Catalogue
+) -> dict[int, Stat]:
+    stats = {}
+    for channel, path in sources:
+        its_times, held = times, values
+        for key in path:
+            its_times, held = _column(key, its_times, held)
+        if not held or (number := catalogue.number_of(channel)) is None:
+            continue
+        known = [value for value in held if value is not None] if None in held else held
+        if channel.kind is Kind.CHOICE:
+            options = catalogue.entries[number].options
+            known = [options.index(option) for option in known if option in options]
+        elif channel.kind is Kind.EVENT:
+            known = [0] * len(known)
+        stats[number] = stat_of(min(its_times), max(its_times), known)
+    return stats
 
 
-def _stat(kind: Kind, held: list[tuple[int, Any]], options: list[str]) -> Stat:
-    times, values = zip(*held, strict=True)
-    known: Sequence[Any] = [v for v in values if v is not None] if None in values else values
-    if kind is Kind.CHOICE:
-        known = [options.index(option) for option in known if option in options]
-    elif kind is Kind.EVENT:
-        known = [0] * len(known)
-    return stat_of(min(times), max(times), known)
+def _column(
+    key: str, times: Sequence[int], values: Sequence[Any]
+) -> tuple[Sequence[int], Sequence[Any]]:
+    """Of those that have the key."""
+    try:
+        return times, list(map(itemgetter(key), values))
+    except KeyError:
+        having = [key in each for each in values]
+        return list(compress(times, having)), [each[key] for each in compress(values, having)]

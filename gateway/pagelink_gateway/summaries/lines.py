@@ -102,7 +102,7 @@ def _is_silence(stats: Sequence[Stat], index: int, step: int) -> bool:
     if not waits:
         return False
     waits.sort(reverse=True)
-    # The longest eighth may be outages themselves.
-    usual, median = waits[len(waits) // 8], waits[len(waits) // 2]
+    # The longest twelfth may be outages themselves.
+    usual, median = waits[len(waits) // 12], waits[len(waits) // 2]
     spread = min(usual / max(median, 1), _MOST_SPREAD)
     return usual > 0 and wait > _SILENT_INTERVALS * usual * spread

@@ -16,7 +16,8 @@ from pagelink_gateway.errors import UserError
 from pagelink_gateway.location import Location
 from pagelink_gateway.model import NewNode, StatusQuery
 from pagelink_gateway.operator.local import LocalOperator
-from pagelink_gateway.store import outboxes
+from pagelink_gateway.runtime.summariser import WORTH_A_ROUND
+from pagelink_gateway.store import outboxes, summarising
 from pagelink_gateway.store.opening import open_database
 from pagelink_protocol.identity import Identity
 from pagelink_protocol.keys import RootKey
@@ -94,6 +95,7 @@ async def _run(
 ) -> dict[str, Any]:
     load.run(min(_WARM_UP_S, seconds), _WINDOW)
     await _await_publishing(location)
+    await _await_summaries(location)
     await _await_quiet(gateway)
 
     cpu_s, began = _cpu_seconds(gateway.pid), time.monotonic()
@@ -103,6 +105,11 @@ async def _run(
     cpu_s, ended = _cpu_seconds(gateway.pid) - cpu_s, time.monotonic()
     backlog = {"unpublished_when_load_ended": behind, "catch_up_s": round(ended - load_ended, 2)}
 
+    # The gateway puts summaries off while frames queue, and that work counts too.
+    summarising_s = -_cpu_seconds(gateway.pid)
+    await _await_summaries(location)
+    summarising_s += _cpu_seconds(gateway.pid)
+
     count, alone = len(latencies), load.run(_LONE_S, 1)
     status = Path(f"/proc/{gateway.pid}/status").read_text()
     return {
@@ -110,6 +117,8 @@ async def _run(
         "cpu_seconds": round(cpu_s, 2),
         "frames_per_cpu_second": round(count / cpu_s),
         "frames_per_second": round(count / (ended - began)),
+        "summarising_cpu_seconds": round(summarising_s, 2),
+        "frames_per_cpu_second_with_summaries": round(count / (cpu_s + summarising_s)),
         "ack_latency_ms": _percentiles_ms(alone),
         "ack_latency_under_load_ms": _percentiles_ms(latencies),
         "peak_memory_mb": round(int(re.findall(r"VmHWM:\s*(\d+)", status)[0]) * 1024 / 1e6),
@@ -153,6 +162,22 @@ async def _await_publishing(location: Location) -> int:
             await asyncio.sleep(0.1)
             waiting = unpublished()
     return at_first
+
+
+async def _await_summaries(location: Location) -> None:
+    """Until too few readings wait for the gateway to begin on them at once."""
+    with closing(open_database(location)) as db:
+        least, deadline = float("inf"), 0.0
+        while True:
+            with db.reading() as books:
+                waiting = summarising.waiting(db, books)
+            if waiting < WORTH_A_ROUND:
+                return
+            if waiting < least:
+                least, deadline = waiting, time.monotonic() + _STALL_LIMIT_S
+            if time.monotonic() > deadline:
+                raise UserError("The gateway has stopped summarising its readings.")
+            await asyncio.sleep(0.1)
 
 
 async def _await_quiet(gateway: GatewayProcess) -> None:
