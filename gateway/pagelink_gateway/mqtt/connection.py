@@ -132,15 +132,15 @@ class Connection:
     def _open(self) -> None:
         try:
             self._client.connect(*self._address, _KEEPALIVE_S)
+            with self._changed:
+                if self.failure is None:
+                    self._wire = Wire(self._client, self._notify, self._fail)
+                else:
+                    self._client.connected.close()
         except ssl.SSLCertVerificationError as error:
             raise BrokerError(f"its certificate is not trusted: {error.verify_message}") from None
         except OSError as error:
             raise BrokerError(error.strerror or "no answer") from None
-        with self._changed:
-            if self.failure is None:
-                self._wire = Wire(self._client, self._notify, self._fail)
-            else:
-                self._client.connected.close()
         self._wait_until(lambda: self._connected)
         self.check()
 

@@ -26,6 +26,8 @@ from .signals import Signals
 from .topics import Topics
 
 _NODES_PER_STEP = 200
+_NODES_PER_PLAN = 1000
+"""While a plan is made, nothing else can read the store."""
 
 
 class Roster:
@@ -105,7 +107,10 @@ class Roster:
         await self._take(steps)
         for node_id in unplanned:
             self._make_due(node_id).channels |= update.renewed[node_id]
-        return await self._mend(unplanned)
+        mended = []
+        for start in range(0, len(unplanned), _NODES_PER_PLAN):
+            mended += await self._mend(unplanned[start : start + _NODES_PER_PLAN])
+        return mended
 
     @property
     def busy(self) -> bool:

@@ -12,6 +12,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from pagelink_gateway.config.settings import parse_broker
 from pagelink_gateway.errors import UserError
 from pagelink_gateway.location import Location
 from pagelink_gateway.model import NewNode, StatusQuery
@@ -46,20 +47,24 @@ async def measure(
     location: Location, nodes: int, seconds: float, mqtt: str | None
 ) -> dict[str, Any]:
     """With a broker, the gateway is measured without it first."""
+    try:
+        broker = None if mqtt is None else parse_broker(mqtt)
+    except ValueError as error:
+        raise UserError(f"--mqtt {error}.") from None
     if await _unpublished_and_nodes(location) != (0, 0):
         raise UserError(f"{location} has nodes in it. The benchmark needs an empty database.")
     identities = await enrol(location, nodes)
     store = "postgresql" if location.postgresql_url else "sqlite"
     heading = {"nodes": nodes, "store": store, "mqtt": mqtt is not None}
     without = await _measure_process(location, identities, seconds, None)
-    if mqtt is None:
+    if broker is None:
         return heading | without
     if not location.postgresql_url:
         # SQLite's work counts as the gateway's, and is less in a store that has just begun.
         location = replace(location, data_dir=Path(location.data_dir, "with-mqtt"))
         identities = await enrol(location, nodes)
     figures = heading | await _measure_process(location, identities, seconds, mqtt)
-    await clear_retained(location, mqtt, _PREFIX)
+    await clear_retained(location, broker, _PREFIX)
     for rate in ("frames_per_cpu_second", "frames_per_second"):
         figures[f"{rate}_without_mqtt"] = without[rate]
         figures[f"{rate}_ratio"] = round(figures[rate] / without[rate], 2)

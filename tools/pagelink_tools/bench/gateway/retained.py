@@ -4,7 +4,7 @@ import logging
 from contextlib import closing
 
 from pagelink_gateway.config import MqttConfig
-from pagelink_gateway.config.settings import parse_broker
+from pagelink_gateway.config.settings import Broker
 from pagelink_gateway.location import Location
 from pagelink_gateway.mqtt.connection import BrokerError, Connection, Message, tls_context
 from pagelink_gateway.mqtt.limits import Limits
@@ -16,11 +16,11 @@ from pagelink_gateway.store.opening import open_database
 _log = logging.getLogger("pagelink.bench")
 
 
-async def clear_retained(location: Location, url: str, prefix: str) -> None:
+async def clear_retained(location: Location, broker: Broker, prefix: str) -> None:
     """Left there, they would slow each later run, and take the broker's memory."""
     with closing(open_database(location)) as db, db.reading() as books:
         topics = [topic for (topic,) in db.rows("SELECT topic FROM retained_topics")]
-    config, broker = MqttConfig(), parse_broker(url)
+    config = MqttConfig()
     tls = tls_context(config) if broker.tls else None
     # The will is sent on closing too, and so clears the gateway's own topic.
     will = Message(Topics(prefix).gateway, "", retain=True)
