@@ -1,5 +1,6 @@
 """Whatever befalls a store, its history equals a plain computation over the readings."""
 
+import asyncio
 import math
 from collections import defaultdict
 from contextlib import closing
@@ -9,9 +10,12 @@ import pytest
 
 from pagelink_gateway.clock import Moment
 from pagelink_gateway.payloads.schemas import compile_schema
+from pagelink_gateway.runtime.summariser import Summariser
 from pagelink_gateway.store import backup, indexes, nodes, readings, size, summarising, timekeeping
 from pagelink_gateway.store.opening import open_database
+from pagelink_gateway.store.worker import Worker
 from pagelink_protocol.channels import Channel, Kind
+from pagelink_tools.bench.history import stores
 from support.desk import Desk
 from support.history_store import DAY, START, Sender, plot, summarise
 
@@ -226,3 +230,17 @@ def test_each_reading_counts_once_in_either_database(location, schemas, tmp_path
 )
 def test_each_reading_counts_once(sqlite, seed, schemas, tmp_path):
     play(sqlite, seed, schemas, tmp_path)
+
+
+async def test_a_gateway_summarises_nothing_while_frames_queue(sqlite):
+    stores.fill(sqlite, 1, 100)
+    writer = await Worker.open(sqlite)
+    async with Summariser(writer) as summariser:
+        for frames in (500, 3, 500, 0, 0, 500):
+            summariser.note_commit(frames)
+            await asyncio.sleep(0.1)
+        assert await writer.read(summarising.waiting) == 100
+        while await writer.read(summarising.waiting):
+            summariser.note_commit(3)
+            await asyncio.sleep(0.01)
+    await writer.close()
