@@ -174,11 +174,15 @@ def test_a_message_of_very_many_fields_says_that_some_are_left_out(desk, tmp_pat
     shed = Sender(desk)
     fields = " ".join(f"int32 f{n} = {n};" for n in range(1, 1001))
     give_schema(desk, tmp_path, f"message Reading {{ {fields} }}")
-    shed.take(START, b"\x08\x07")
+    for second in range(900):
+        shed.take(START + second, b"\x08\x07")
     shed.deliver()
+    # Each is a thousand values to decode, so far fewer than usual make a plot partial.
+    assert plot(desk, START, START + DAY, 1).partial
     summarise(desk)
-    found = plot(desk)
-    assert (len(found.series), found.more_series, found.series[0].mean) == (128, True, (7,))
+    found = plot(desk, START, START + DAY, 1)
+    assert (len(found.series), found.more_series, found.partial) == (128, True, False)
+    assert (found.series[0].mean, found.series[0].count) == ((7,), (900,))
 
 
 def test_growth_is_taken_over_the_last_week(desk):

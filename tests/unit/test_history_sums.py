@@ -10,6 +10,7 @@ import pytest
 
 from pagelink_gateway.clock import Moment
 from pagelink_gateway.payloads.schemas import compile_schema
+from pagelink_gateway.runtime.background import in_background
 from pagelink_gateway.runtime.summariser import Summariser
 from pagelink_gateway.store import backup, indexes, nodes, readings, size, summarising, timekeeping
 from pagelink_gateway.store.opening import open_database
@@ -235,7 +236,8 @@ def test_each_reading_counts_once(sqlite, seed, schemas, tmp_path):
 async def test_a_gateway_summarises_nothing_while_frames_queue(sqlite):
     stores.fill(sqlite, 1, 100)
     writer = await Worker.open(sqlite)
-    async with Summariser(writer) as summariser:
+    summariser = Summariser(writer)
+    async with in_background(summariser.run()):
         for frames in (500, 3, 500, 0, 0, 500):
             summariser.note_commit(frames)
             await asyncio.sleep(0.1)

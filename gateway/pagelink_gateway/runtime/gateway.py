@@ -23,6 +23,7 @@ from ..model import Health, Reading, ReadingQuery
 from ..operator.local import LocalOperator
 from ..store.intake import Intake
 from ..store.worker import Worker
+from .background import in_background
 from .event_log import EventLog
 from .housekeeping import Housekeeping
 from .loss_count import counting_losses
@@ -99,7 +100,8 @@ class Gateway:
                 await link.open()
                 stack.push_async_callback(link.close)
             await stack.enter_async_context(housekeeping)
-            self._summariser = await stack.enter_async_context(Summariser(self._writer))
+            self._summariser = Summariser(self._writer)
+            await stack.enter_async_context(in_background(self._summariser.run()))
             await stack.enter_async_context(counting_losses(viewer, self._writer))
             self._turned_at = clock.steady()
             self._committer = asyncio.create_task(self._commit_until_stopped())

@@ -9,6 +9,7 @@ from .. import clock
 from ..errors import StoreError
 from ..store import loss_dates
 from ..store.worker import Worker
+from .background import in_background
 
 _INTERVAL_S = 600.0
 _NODES_PER_STEP = 4096
@@ -30,10 +31,5 @@ async def counting_losses(reader: Worker, writer: Worker) -> AsyncIterator[None]
                 await count_losses(reader, writer)
             await asyncio.sleep(_INTERVAL_S)
 
-    task = asyncio.create_task(run())
-    try:
+    async with in_background(run()):
         yield
-    finally:
-        task.cancel()
-        with suppress(asyncio.CancelledError):
-            await task

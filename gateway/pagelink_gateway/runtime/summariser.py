@@ -2,8 +2,6 @@
 
 import asyncio
 import logging
-from contextlib import suppress
-from typing import Self
 
 from .. import clock
 from ..errors import StoreError
@@ -38,16 +36,7 @@ class Summariser:
         else:
             self._calm.clear()
 
-    async def __aenter__(self) -> Self:
-        self._task = asyncio.create_task(self._run())
-        return self
-
-    async def __aexit__(self, *_: object) -> None:
-        self._task.cancel()
-        with suppress(asyncio.CancelledError):
-            await self._task
-
-    async def _run(self) -> None:
+    async def run(self) -> None:
         due = clock.steady()
         while True:
             try:

@@ -16,6 +16,7 @@ from .summaries import DAY, HOUR, LEAF, LENGTHS, LEVELS, TIMES, Summary
 
 MAX_DECODED = 50_000
 """The most readings that one request decodes, of those that are summarised and of the others."""
+_MOST_EFFORT = MAX_DECODED * samples.USUAL_EFFORT
 _STEPS_S = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10_800, 21_600, 43_200)
 
 
@@ -94,11 +95,13 @@ class _Node:
             if both := range(max(start, times.start), min(stop, times.stop)):
                 wanted.append((span, both))
         found: list[Sample] = []
+        effort = _MOST_EFFORT
         for span, within in wanted:
-            room = MAX_DECODED - len(found)
-            rows = self._rows(span, room + 1, within, newest=True)
-            found += [s for s in self._decoded(rows[len(rows) > room :]) if s[0] in within]
-            if len(rows) > room:
+            rows = self._rows(span, effort // samples.USUAL_EFFORT + 2, within, newest=True)
+            decoded = self._decoder.decode(rows[::-1], effort)
+            found += (each for each in decoded.by_node.get(self._id, []) if each[0] in within)
+            effort = max(0, effort - decoded.effort)
+            if decoded.rows < len(rows):
                 self._partial = True
                 break
         return found
@@ -107,25 +110,22 @@ class _Node:
         self, cells: Sequence[Cell], waiting: list[Sample], times: range
     ) -> list[Sample] | None:
         """Those of these times and their neighbours, or None if they are too many."""
-        found = {position_of(sample): sample for sample in waiting}
+        found = waiting
         if cells:
             lowest = min(cell.lowest_position for cell in cells)
             highest = max(cell.highest_position for cell in cells)
             rows = self._rows(Span(lowest - 1, highest), MAX_DECODED + 1, times)
-            if len(rows) > MAX_DECODED:
+            decoded = self._decoder.decode(rows, _MOST_EFFORT)
+            if decoded.rows < len(rows):
                 return None
-            found |= {
-                position_of(sample): sample for sample in self._decoded(rows) if sample[0] in times
-            }
-        if found:
-            rows = self._rows(Span(0, min(found) - 1), NEIGHBOURS, newest=True)
-            rows += self._rows(Span(max(found), self._books.last_reading), NEIGHBOURS)
-            found |= {
-                position_of(sample): sample
-                for sample in self._decoded(rows)
-                if sample[0] not in times
-            }
-        return list(found.values())
+            found = [*waiting, *decoded.by_node.get(self._id, [])]
+        # A reading that is to be summarised again can come both ways.
+        inside = {position_of(sample): sample for sample in found if sample[0] in times}
+        if not inside:
+            return []
+        rows = self._rows(Span(0, min(inside) - 1), NEIGHBOURS, newest=True)
+        rows += self._rows(Span(max(inside), self._books.last_reading), NEIGHBOURS)
+        return [*inside.values(), *(each for each in self._decoded(rows) if each[0] not in times)]
 
     def _in_steps(self, found: Sequence[Summary], more: list[Sample], step: int) -> list[Point]:
         steps: dict[int, list[Cell]] = {}
@@ -159,7 +159,7 @@ class _Node:
         )
 
     def _decoded(self, rows: list[Row]) -> list[Sample]:
-        return self._decoder.by_node(rows).get(self._id, [])
+        return self._decoder.decode(rows).by_node.get(self._id, [])
 
 
 def _steps() -> Iterator[int]:

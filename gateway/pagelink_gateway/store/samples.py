@@ -1,9 +1,10 @@
 """Stored readings, decoded as far as summaries need them."""
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import NoReturn
+from typing import NamedTuple, NoReturn
 
 from pagelink_protocol.errors import FormatError
 from pagelink_protocol.messages import Content
@@ -20,6 +21,8 @@ from .stale_days import milliseconds
 from .summaries import TIMES
 
 _Decode = Callable[[bytes], tuple[Values, dict[str, str]]]
+USUAL_EFFORT = 16
+"""That of a reading of up to four values."""
 _SELECT = f"""
     SELECT r.position, r.node_id, {indexes.TIME}, r.message, r.stream, r.boot_began, r.earliest,
         r.payload, r.description_hash, r.content,
@@ -31,6 +34,13 @@ _SELECT = f"""
 """
 
 
+class Decoded(NamedTuple):
+    by_node: dict[int, list[Sample]]
+    rows: int
+    effort: int
+    """A measure of time and memory, since a message can hold a thousand values as well as two."""
+
+
 class Decoder:
     """It remembers what payloads mean, so it lasts only as long as `summarised.revision` does."""
 
@@ -40,9 +50,13 @@ class Decoder:
         self._meanings: dict[Row, tuple[tuple[Source, ...], _Decode]] = {}
         self._sources: dict[Row, tuple[Source, ...]] = {}
 
-    def by_node(self, rows: Sequence[Row]) -> dict[int, list[Sample]]:
+    def decode(self, rows: Sequence[Row], most_effort: float = math.inf) -> Decoded:
+        """It stops early once it has spent so much."""
+        count = effort = 0
         found: defaultdict[int, list[Sample]] = defaultdict(list)
         for position, node_id, time, message, stream, began, earliest, payload, *meaning in rows:
+            if effort >= most_effort:
+                break
             key = node_id, *meaning
             held, decode = self._meanings.get(key) or self._learn(*key)
             values: Values | str
@@ -52,7 +66,9 @@ class Decoder:
                 held, values = (), UNDECODED
             sample = milliseconds(time), message, stream, began, position, held, values
             found[node_id].append(sample)
-        return found
+            its_effort = 8 + len(values) + len(payload) // 4
+            count, effort = count + 1, effort + max(its_effort, USUAL_EFFORT)
+        return Decoded(found, count, effort)
 
     def _learn(
         self, node_id: int, digest: int | None, content: int, schema_id: str | None

@@ -8,6 +8,7 @@ from ..summaries.folding import Sample, by_period, fold, position_of
 from . import samples, stale_days, summaries
 from .database import Bookkeeping, Database, Row
 from .indexes import Span
+from .samples import USUAL_EFFORT, Decoded, Decoder
 from .summaries import DAY, LEAF, LENGTHS, TIMES, Addition
 
 LEAVES_OUTLIVE_READINGS_BY = 7 * LENGTHS[DAY]
@@ -31,14 +32,21 @@ def _version(db: Database, books: Bookkeeping) -> tuple[str, int]:
 @dataclass(slots=True)
 class _Gathered:
     leaves: dict[tuple[int, int], list[Sample]] = field(default_factory=dict)
-    readings: int = 0
+    effort: int = 0
 
     @property
     def is_enough(self) -> bool:
-        return self.readings >= _READINGS_PER_ROUND or len(self.leaves) >= _LEAVES_PER_ROUND
+        most_effort = _READINGS_PER_ROUND * USUAL_EFFORT
+        return self.effort >= most_effort or len(self.leaves) >= _LEAVES_PER_ROUND
+
+    def take(self, decoder: Decoder, rows: list[Row], span: Span) -> tuple[Decoded, Span]:
+        """Decodes a slice's worth of the span's first rows. Also returns the rest of the span."""
+        decoded = decoder.decode(rows, _READINGS_PER_SLICE * USUAL_EFFORT)
+        self.effort += decoded.effort
+        is_all = decoded.rows == len(rows) < _READINGS_PER_SLICE
+        return decoded, Span(span.last if is_all else rows[decoded.rows - 1][0], span.last)
 
     def add(self, node_id: int, found: list[Sample]) -> None:
-        self.readings += len(found)
         for leaf, its in by_period(found, LENGTHS[LEAF]).items():
             self.leaves.setdefault((node_id, leaf), []).extend(its)
 
@@ -80,7 +88,7 @@ class Round:
         return True
 
     def _work(self, db: Database) -> Iterator[bool]:
-        gathered, decoder = _Gathered(), samples.Decoder(db)
+        gathered, decoder = _Gathered(), Decoder(db)
         yield from self._gather_stale(db, decoder, gathered)
         yield from self._gather_new(db, decoder, gathered)
         self.was_the_last = not gathered.is_enough and len(self._stale) < _STALE_DAYS_PER_ROUND
@@ -103,34 +111,31 @@ class Round:
             last_day, leaves, readings = day, leaves + 1, readings + len(found)
         self._rows += summaries.changed_rows(db, additions)
 
-    def _gather_stale(
-        self, db: Database, decoder: samples.Decoder, gathered: _Gathered
-    ) -> Iterator[bool]:
+    def _gather_stale(self, db: Database, decoder: Decoder, gathered: _Gathered) -> Iterator[bool]:
         for node_id, day, after, last in db.rows(
             "SELECT node_id, day, after_position, last_position FROM stale_days"
             " ORDER BY node_id, day LIMIT ?",
             _STALE_DAYS_PER_ROUND,
         ):
+            span = Span(after, last)
             while not gathered.is_enough:
-                span = Span(after, last)
                 rows = samples.rows_of_node(db, self._books, node_id, span, _READINGS_PER_SLICE)
-                found = decoder.by_node(rows).get(node_id, [])
-                gathered.add(node_id, by_period(found, LENGTHS[DAY]).get(day, []))
-                after = rows[-1][0] if len(rows) == _READINGS_PER_SLICE else last
-                self._stale[node_id, day] = Span(after, last)
+                decoded, span = gathered.take(decoder, rows, span)
+                days = by_period(decoded.by_node.get(node_id, []), LENGTHS[DAY])
+                gathered.add(node_id, days.get(day, []))
+                self._stale[node_id, day] = span
                 yield True
-                if after >= last:
+                if span.after >= last:
                     break
 
-    def _gather_new(
-        self, db: Database, decoder: samples.Decoder, gathered: _Gathered
-    ) -> Iterator[bool]:
-        last = self._books.last_reading
-        while self._position < last and not gathered.is_enough:
-            rows = samples.next_rows(db, Span(self._position, last), _READINGS_PER_SLICE)
-            for node_id, found in decoder.by_node(rows).items():
+    def _gather_new(self, db: Database, decoder: Decoder, gathered: _Gathered) -> Iterator[bool]:
+        span = Span(self._position, self._books.last_reading)
+        while span.after < span.last and not gathered.is_enough:
+            rows = samples.next_rows(db, span, _READINGS_PER_SLICE)
+            decoded, span = gathered.take(decoder, rows, span)
+            for node_id, found in decoded.by_node.items():
                 gathered.add(node_id, found)
-            self._position = rows[-1][0] if len(rows) == _READINGS_PER_SLICE else last
+            self._position = span.after
             yield True
 
 
@@ -148,7 +153,7 @@ def catch_up(db: Database) -> None:
 
 def note_deleting(db: Database, condition: str, *parameters: object) -> None:
     """Call it in the transaction that deletes these readings, which need not be summarised yet."""
-    doomed = samples.Decoder(db).by_node(samples.rows_where(db, condition, *parameters))
+    doomed = Decoder(db).decode(samples.rows_where(db, condition, *parameters)).by_node
     catalogues = summaries.catalogues(db, list(doomed))
     position, stale = stale_days.summarised_position(db), stale_days.of_nodes(db, list(doomed))
     additions: dict[int, dict[int, Addition]] = {node_id: {} for node_id in doomed}
