@@ -56,6 +56,7 @@ class QemuMachine(Machine):
         self._speed: float = self._settings["clock_hz"] / board.clock_hz
         self.free_running = self._speed == 1
         self._time = 0.0
+        self._sent = bytearray()
         self._log, self._keys = image.log, image.keys
         start = self._settings["journal_address"]
         self._journal = range(start, start + self._settings["journal_bytes"])
@@ -103,17 +104,18 @@ class QemuMachine(Machine):
             self._ask("cont")
             self._ran_until = time.monotonic()
         wall_s = min(seconds / self._speed, _LONGEST_RUN_S)
-        ready = select.select([self._uart], [], [], wall_s)[0]
+        select.select([self._uart], [], [], 0 if self._sent else wall_s)
         now = time.monotonic()
         if not self.free_running:
             self._ask("stop")
         self._time += (now - self._ran_until) * self._speed
         self._ran_until = now
-        sent = self._uart.recv(4096) if ready else b""
-        if ready and not sent:
-            raise self._failure()
-        if not sent and self._awaits_reset() and not select.select([self._uart], [], [], 0)[0]:
-            self.reset()
+        self._drain_uart()
+        if not self._sent and self._awaits_reset():
+            self._drain_uart()
+            if not self._sent:
+                self.reset()
+        sent, self._sent = bytes(self._sent), bytearray()
         return sent
 
     def receive(self, data: bytes) -> None:
@@ -147,10 +149,10 @@ class QemuMachine(Machine):
     def _start(self, flash: bytes, in_ram: dict[int, bytes]) -> None:
         with ExitStack() as kept, ExitStack() as handed_over:
             self._uart, their_uart = socket.socketpair()
-            monitor, their_monitor = socket.socketpair()
-            monitor.settimeout(_MONITOR_PATIENCE_S)
+            self._monitor, their_monitor = socket.socketpair()
             kept.enter_context(self._uart)
-            self._monitor = kept.enter_context(kept.enter_context(monitor).makefile("rw"))
+            kept.enter_context(self._monitor)
+            self._unread = b""
             sockets = [
                 handed_over.enter_context(end).fileno() for end in (their_uart, their_monitor)
             ]
@@ -201,14 +203,35 @@ class QemuMachine(Machine):
 
     def _ask(self, command: str, **arguments: Any) -> Any:
         with suppress(OSError):
-            print(json.dumps({"execute": command, "arguments": arguments}), file=self._monitor)
-            self._monitor.flush()
-            for line in self._monitor:
-                reply = json.loads(line)
+            self._monitor.sendall(json.dumps({"execute": command, "arguments": arguments}).encode())
+            while True:
+                reply = json.loads(self._monitor_line())
                 if "return" in reply:
                     return reply["return"]
                 if "error" in reply:
                     raise UserError(f"QEMU refused {command}: {reply['error']['desc']}")
+        raise self._failure()
+
+    def _monitor_line(self) -> bytes:
+        """An STM32's UART blocks all of QEMU while its socket is full, so that is read too."""
+        deadline = time.monotonic() + _MONITOR_PATIENCE_S
+        while b"\n" not in self._unread:
+            if (left_s := deadline - time.monotonic()) <= 0:
+                raise UserError(f"QEMU has not answered for {_MONITOR_PATIENCE_S} s.")
+            if self._monitor in select.select([self._monitor, self._uart], [], [], left_s)[0]:
+                self._unread += self._take(self._monitor)
+            self._drain_uart()
+        line, _, self._unread = self._unread.partition(b"\n")
+        return line
+
+    def _drain_uart(self) -> None:
+        if select.select([self._uart], [], [], 0)[0]:
+            self._sent += self._take(self._uart)
+
+    def _take(self, line: socket.socket) -> bytes:
+        with suppress(ConnectionError):
+            if data := line.recv(4096):
+                return data
         raise self._failure()
 
     def _failure(self) -> UserError:
