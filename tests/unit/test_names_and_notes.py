@@ -94,6 +94,7 @@ def test_a_list_imports_whatever_its_notes_hold(location, tmp_path):
                 ("b", "", "", "x" * 5000),
                 ("c", "", "", f"was 0x{KEY.upper()}, serial {'9' * 32}"),
                 ("d",),
+                ("e", "", "", f"old {KEY} {KEY} bad"),
             ]
         )
     said = pagelink("node", "import", tmp_path / "nodes.csv", at=location, errors=True)
@@ -103,6 +104,7 @@ def test_a_list_imports_whatever_its_notes_hold(location, tmp_path):
         "b": "x" * 997 + "...",
         "c": f"was 0x(key left out), serial {'9' * 32}",
         "d": "",
+        "e": "old (key left out) (key left out) bad",
     }
 
 

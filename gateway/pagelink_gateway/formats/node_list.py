@@ -9,8 +9,6 @@ from decimal import Decimal
 from itertools import islice
 from pathlib import Path
 
-from pagelink_protocol.keys import KEY_LENGTHS
-
 from ..errors import UserError
 from ..model import NewNode
 from .keys import parse_key, parse_node_id
@@ -45,7 +43,7 @@ _NOTES = ("note", "notes", "comment", "comments", "remark", "remarks", "descript
 # A spreadsheet writes a truth value in its own language.
 _YES = re.compile(r"y|yes|x|on|1([.,]0+)?|true|wahr|vrai|verdadero|vero|waar", re.IGNORECASE)
 _NO = re.compile(r"|n|no|off|0([.,]0+)?|false|falsch|faux|falso|onwaar", re.IGNORECASE)
-_KEY_IN_HEX = re.compile(r"[0-9a-f]{2}(?:[ :-]?[0-9a-f]{2}){15,31}", re.IGNORECASE)
+_KEY_IN_HEX = re.compile(r"[0-9a-f](?:[ :-]?[0-9a-f]){31,}", re.IGNORECASE)
 _KNOWN = "name, key, id, key_bits, tag_length, forward_secret and notes"
 
 
@@ -83,17 +81,29 @@ def read_node_list(path: Path, note: Callable[[str], None] = lambda _: None) -> 
 
 def _with_fit_notes(nodes: list[NewNode], tell: Callable[[str], None]) -> list[NewNode]:
     """No note stops an import. Notes are shown to those who may see no key, so they keep none."""
-    keys = {node.key for node in nodes}
+    keys = {node.key.hex() for node in nodes if node.key}
+    lengths = {len(key) for key in keys}
 
     def hide_key(found: re.Match[str]) -> str:
-        digits = bytes.fromhex(re.sub("[ :-]", "", found[0]))
-        parts = (digits[i : i + n] for n in KEY_LENGTHS for i in range(len(digits) - n + 1))
-        return "(key left out)" if any(part in keys for part in parts) else found[0]
+        """The run may begin or end with letters of the words beside the key."""
+        places = [digit.start() for digit in re.finditer("[^ :-]", found[0])]
+        digits = re.sub("[ :-]", "", found[0]).lower()
+        for length in lengths:
+            for first in range(len(digits) - length + 1):
+                if digits[first : first + length] in keys:
+                    before, after = (
+                        found[0][: places[first]],
+                        found[0][places[first + length - 1] + 1 :],
+                    )
+                    return f"{before}(key left out){after}"
+        return found[0]
 
     fit, with_key, too_long = [], [], []
     for node in nodes:
-        start = node.note[: 2 * MAX_NOTE_LENGTH]
-        if (text := _KEY_IN_HEX.sub(hide_key, start)) != start:
+        text = start = node.note[: 2 * MAX_NOTE_LENGTH]
+        while (hidden := _KEY_IN_HEX.sub(hide_key, text)) != text:
+            text = hidden
+        if text != start:
             with_key.append(node.origin)
         if len(text) > MAX_NOTE_LENGTH:
             too_long.append(node.origin)

@@ -194,7 +194,8 @@ class FleetIndex:
         for node in standings.judge(db, self._ledger, standings.rows_of(db, list(node_ids)), now):
             self._put(node)
         for node_id in node_ids:
-            if node_id not in self._nodes and self._labels.pop(node_id, None):
+            if node_id in self._labels and node_id not in self._nodes:
+                del self._labels[node_id]
                 self._by_name = []
         self._sorted, self._stale = {}, self._stale - node_ids
 
