@@ -177,8 +177,7 @@ def test_a_jump_out_of_memory_is_an_error_and_no_hang():
             machine.advance(0.01)
 
 
-# Raises a tick, and masks it with the next instruction. A tick that comes just as FreeRTOS enters
-# a critical section does the same by chance.
+# Raises a tick, and masks it with the next instruction, as a critical section of FreeRTOS would.
 MASKS_A_RAISED_TICK = """
 #include <FreeRTOS.h>
 #include <pagelink/node.h>

@@ -1,8 +1,8 @@
 """An interrupt that is masked just after it was raised. This runs in Renode's IronPython 2.7.
 
 A chip lets it wait. Renode 1.16 takes it anyway, as exception 528, and jumps to whatever word of
-the program stands where that vector would be. A tick that meets a critical section of FreeRTOS does
-that now and then. So for that one exception the core is lent a table whose handler only returns.
+the program stands where that vector would be. So for that one exception the core is lent a table
+whose handler only returns.
 """
 
 from Antmicro.Renode.Peripherals.Bus import BusPointRegistration
