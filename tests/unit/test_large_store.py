@@ -4,8 +4,9 @@ from contextlib import closing, contextmanager
 
 import pytest
 
+from pagelink_gateway.history import HistoryQuery
 from pagelink_gateway.model import ReadingQuery
-from pagelink_gateway.store import indexes, readings
+from pagelink_gateway.store import history, indexes, readings
 from pagelink_gateway.store.opening import open_database
 from pagelink_gateway.store.readings import ReadingRow
 from pagelink_tools.bench.history import measure
@@ -67,6 +68,9 @@ def test_no_query_goes_through_all_readings(location):
                     found = readings.query(db, books, query)
                     assert 0 < work() < READINGS / 8, query
                 assert [reading.message for reading in found] == list(messages)
+            with db.reading() as books, counted_work(db) as work:
+                minute = history.query(db, books, HistoryQuery("busy", middle, middle + 60), START)
+                assert (0 < work() < READINGS / 8, minute.partial) == (True, False)
 
 
 @pytest.mark.parametrize("most", [100, indexes.BLOCK])
