@@ -10,6 +10,8 @@ from . import clock
 LOAN_S = 30.0
 """A loan that is not renewed ends after this, so a borrower that is killed costs no more."""
 MAX_LOANS = 256
+LENT = "it is lent to `pagelink flash`"
+"""The detail in the status of such a link."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,6 +2,7 @@
 
 import os
 import pty
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -73,6 +74,30 @@ def test_the_port_comes_back_when_the_borrower_dies(sqlite, port, start_gateway)
     renew(ports.LOAN_S - 1)
     db.close()
     eventually(lambda: link_of(sqlite)["up"])
+
+
+def test_no_flashing_starts_under_the_loan_of_one_that_was_killed(sqlite, port, start_gateway):
+    start_gateway(sqlite, "--link", port)
+    with closing(open_database(sqlite)) as db, db.writing():
+        port_loans.borrow(db, PortRequest(device_id(str(port)), "killed"), clock.now())
+    eventually(lambda: is_free(port) and not link_of(sqlite)["up"])
+    with (
+        pytest.raises(UserError, match="Another `pagelink flash`"),
+        borrowing.borrowed(Target(sqlite.data_dir), port, 9600),
+    ):
+        pass
+
+
+def test_the_loan_of_one_port_leaves_another_free(sqlite, port, start_gateway, monkeypatch):
+    start_gateway(sqlite, "--link", port)
+    target, (ours, theirs) = Target(sqlite.data_dir), pty.openpty()
+    other = Path(os.ttyname(theirs))
+    os.close(theirs)
+    with open(ours, "rb"), borrowing.borrowed(target, port, 9600):
+        eventually(lambda: not link_of(sqlite)["up"])
+        monkeypatch.setattr(borrowing, "_PATIENCE_S", 0)
+        with borrowing.borrowed(target, other, 9600) as loan:
+            assert (loan, is_free(other)) == (None, True)
 
 
 def test_a_port_that_no_gateway_holds_is_not_lent(sqlite, port, start_gateway, monkeypatch):

@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import Generic, TypeVar
 
 from ..errors import UserError
+from ..ports import LENT
 from . import descriptors
 from .base import Link
 
@@ -14,7 +15,6 @@ _CHECK_S = 2.0
 _FIRST_RETRY_S = 0.1
 _LONGEST_RETRY_S = 2.0
 _CLOSING_S = 2.0
-_LENT = "it is lent to `pagelink flash`"
 
 
 class Unavailable(Exception):
@@ -84,7 +84,7 @@ class SupervisedLink(Link, Generic[E]):
         self._is_ours.clear()
         async with self._opening:
             await self._release()
-        self.set_status(False, _LENT)
+        self.set_status(False, LENT)
 
     def take_back(self) -> None:
         self._is_ours.set()
@@ -108,7 +108,7 @@ class SupervisedLink(Link, Generic[E]):
             if self.endpoint is not None:
                 opened_at = clock()
                 cause_of_death = await _cause_of_death(self.endpoint)
-                self.set_status(False, cause_of_death if self._is_ours.is_set() else _LENT)
+                self.set_status(False, cause_of_death if self._is_ours.is_set() else LENT)
                 await self._release()
                 if clock() - opened_at > _LONGEST_RETRY_S:
                     retry_s = _FIRST_RETRY_S

@@ -14,8 +14,8 @@ import click
 from pagelink_gateway.cli.options import Target
 from pagelink_gateway.errors import UserError
 from pagelink_gateway.formats.names import printable
-from pagelink_gateway.model import StatusQuery
-from pagelink_gateway.ports import LOAN_S, PortLoan, PortRequest, device_id
+from pagelink_gateway.model import LinkStatus, StatusQuery
+from pagelink_gateway.ports import LENT, LOAN_S, PortLoan, PortRequest, device_id
 from pagelink_tools.flash.ports import PortInUse, device_name, open_port
 
 _PATIENCE_S = 10.0
@@ -28,19 +28,22 @@ def check_port(target: Target, port: Path, baud: int) -> None:
     try:
         open_port(port, baud).close()
     except PortInUse:
-        if not asyncio.run(_may_lend(target)):
+        if not asyncio.run(_serial_links(target)):
             raise
 
 
 @contextmanager
 def borrowed(target: Target, port: Path, baud: int) -> Iterator[PortLoan | None]:
-    """Gives None if the port was free."""
-    in_use = None
+    """Gives None if the port is no gateway's."""
+    # A port may be free only under an earlier loan, which would end in the midst of this flashing.
+    any_is_lent, in_use = False, None
+    with suppress(UserError):
+        any_is_lent = any(link.detail == LENT for link in asyncio.run(_serial_links(target)))
     try:
         open_port(port, baud).close()
     except PortInUse as error:
         in_use = error
-    if in_use is None:
+    if in_use is None and not any_is_lent:
         yield None
         return
     asked = PortRequest(device_id(device_name(port)) or str(port), secrets.token_hex(8))
@@ -48,7 +51,10 @@ def borrowed(target: Target, port: Path, baud: int) -> Iterator[PortLoan | None]
         stack.callback(lambda: asyncio.run(_give_back(target, asked)))
         loan = asyncio.run(_borrow(target, asked))
         if loan.gateway is None:
-            raise in_use
+            if in_use is not None:
+                raise in_use
+            yield None
+            return
         click.echo(f"The gateway {printable(loan.gateway)} has lent {port}.")
         # The programmers block this thread.
         renewer, done = stack.enter_context(ThreadPoolExecutor(1)), threading.Event()
@@ -57,12 +63,12 @@ def borrowed(target: Target, port: Path, baud: int) -> Iterator[PortLoan | None]
         yield loan
 
 
-async def _may_lend(target: Target) -> bool:
+async def _serial_links(target: Target) -> list[LinkStatus]:
     if not target.exists:
-        return False
+        return []
     async with target.operator() as operator:
         gateways = (await operator.status(StatusQuery(limit=0))).gateways
-    return any(link.url.startswith("serial:") for gateway in gateways for link in gateway.links)
+    return [link for each in gateways for link in each.links if link.url.startswith("serial:")]
 
 
 async def _borrow(target: Target, asked: PortRequest) -> PortLoan:
