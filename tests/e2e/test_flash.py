@@ -15,6 +15,7 @@ from pagelink_tools.flash import ports
 from pagelink_tools.paths import cache_dir
 from pagelink_tools.sim import SimulatedBoard
 from pagelink_tools.sim.machines import avr_machine
+from support.key_search import encrypt
 from support.processes import (
     PAGELINK,
     ROOT,
@@ -172,11 +173,15 @@ def test_a_running_gateway_lends_its_port_and_hears_the_new_firmware(
 ):
     board, alias = blank(), tmp_path / "by-id"
     alias.symlink_to(board.port)
-    gateway = start_gateway(sqlite, "--link", alias, "--http", "127.0.0.1:0")
-    assert "Check --port, and --board" in flash(board, sqlite, "shed", name="nano", status=1)
+    keyed = encrypt(sqlite, tmp_path / "store.key")
+    gateway = start_gateway(keyed, "--link", alias, "--http", "127.0.0.1:0")
+    assert "Name that file with --key-file" in flash(board, sqlite, "shed", status=1)
+    assert "lent" not in gateway.log
+    shed = "shed", "--key-file", keyed.key_file
+    assert "Check --port, and --board" in flash(board, sqlite, *shed, name="nano", status=1)
     eventually(lambda: gateway.log.count(f"listening on serial://{alias}") == 2)
 
-    assert "goes back to the gateway" in flash(board, sqlite, "shed")
+    assert "goes back to the gateway" in flash(board, sqlite, *shed)
     eventually(lambda: stored(sqlite))
     remotely = {"env": os.environ | {"PAGELINK_TOKEN": TOKEN}}
     assert "has lent" in flash(board, None, "gate", "--gateway", gateway.url, **remotely)

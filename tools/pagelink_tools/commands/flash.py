@@ -16,6 +16,7 @@ from pagelink_gateway.formats.keys import MAX_PASTED_LENGTH, parse_identity
 from pagelink_gateway.formats.names import check_node_name
 from pagelink_gateway.model import NewKey
 from pagelink_gateway.operator.interface import Operator
+from pagelink_gateway.store.opening import check_opens_keys
 from pagelink_protocol.identity import Identity, Mode
 from pagelink_tools import boards
 from pagelink_tools.build import Firmware, check_can_be_updated, check_can_exchange
@@ -169,6 +170,9 @@ def command(
     else:
         _require_node(name, supplied)
         key = key_for(program, tag_length=tag_length, types=types)
+    if not (supplied or target.gateway_url):
+        # Before the board is reset, or a gateway gives up its port.
+        check_opens_keys(target.location)
     with borrowed(target, port, facts.baud) as loan:
         flashing = Flashing(program, port, locking, discard_readings=discard_readings)
         asyncio.run(
