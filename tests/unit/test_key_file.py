@@ -13,7 +13,7 @@ from pathlib import Path
 import click
 import pytest
 
-from pagelink_gateway import Gateway, LocalOperator, Location, NewKey, UserError
+from pagelink_gateway import Gateway, LocalOperator, Location, NewKey, UserError, clock
 from pagelink_gateway.formats.key_file import make_key_file
 from pagelink_gateway.http.backups import Backups
 from pagelink_gateway.store import encryption
@@ -394,6 +394,28 @@ def test_the_file_as_it_is_saved_and_spoiled(sqlite, file):
     file.unlink()
     os.mkfifo(file)
     assert "not a regular file" in pagelink("status", at=keyed, status=1)
+
+
+def test_the_content_in_place_of_the_name_is_not_repeated(sqlite, file, monkeypatch):
+    line = make_key_file(file).path.read_text().strip()
+    monkeypatch.chdir(file.parent)
+    monkeypatch.setenv("PAGELINK_KEY_FILE", line)
+    for command in ["status"], ["key-file", "encrypt"]:
+        said = pagelink(*command, at=sqlite, status=1)
+        assert "Give its path" in said
+        assert line[-64:] not in said
+
+
+def test_no_key_is_encrypted_under_a_gateway_of_an_earlier_release(location, file):
+    key = add_node(location, "shed").key
+    # The row as those releases write it.
+    columns = "id, name, links, last_seen, seen_steady, seen_boot"
+    row = f"INSERT INTO gateways ({columns}) VALUES ('0', 'barn', '[]', ?, ?, ?)"
+    sql(location, row, *clock.now())
+    assert "barn" in pagelink("key-file", "encrypt", file, at=location, status=1)
+    assert stored_secrets(location) == {key}
+    sql(location, "UPDATE gateways SET seen_steady = seen_steady - 60")
+    encrypt(location, file)
 
 
 def test_what_would_give_the_keys_away_is_pointed_out(sqlite, tmp_path):

@@ -41,6 +41,7 @@ class KeyFile:
 def read_key_file(path: Path | str) -> KeyFile:
     """Any mode will do, since Docker and systemd each give a secret one of their own."""
     path = Path(os.path.expanduser(path))
+    _check_is_a_name(path)
     # A pipe could be read only once, and each connection to the store reads the file.
     if os.path.exists(path) and not os.path.isfile(path):
         raise UserError(f"The key file {path} is not a regular file.")
@@ -55,6 +56,7 @@ def read_key_file(path: Path | str) -> KeyFile:
 
 def make_key_file(path: Path) -> KeyFile:
     """Returns once the file and its name are on disk. It never replaces one."""
+    _check_is_a_name(path)
     file = KeyFile(path, secrets.token_bytes(_SECRET_LENGTH))
     try:
         with open(os.open(path, _NEW_FILE_FLAGS, 0o600), "wb") as written:
@@ -79,6 +81,12 @@ def make_durable(file: KeyFile) -> None:
     with suppress(OSError), file.path.open("r+b" if os.name == "nt" else "rb") as opened:
         os.fsync(opened.fileno())
         sync_folder(file.path.resolve().parent)
+
+
+def _check_is_a_name(path: Path) -> None:
+    """Messages repeat a file's name."""
+    if _LINE.search(str(path).lower()):
+        raise UserError("What is given as the key file's name is its content. Give its path.")
 
 
 def _fault(line: str) -> str:

@@ -3,7 +3,10 @@
 from collections.abc import Iterator
 from contextlib import suppress
 
-from . import audit
+from .. import clock
+from ..errors import UserError
+from ..formats.names import quoted
+from . import audit, status
 from .ciphers import Cipher, DamagedSecret, convert_key
 from .database import Database, Row
 
@@ -22,6 +25,11 @@ def convert(db: Database, old: Cipher, new: Cipher) -> None:
         if books.key_file_id == new.id:
             return
         old.check_suits(books.key_file_id)
+        if new.id and (older := status.running_without_key_files(db, clock.now())):
+            raise UserError(
+                f"The gateway {quoted(older[0])} runs an earlier release, which would fail on "
+                "encrypted keys and store new ones unencrypted. Restart it with this release first."
+            )
         _convert_keys(db, old, new)
         _convert_tokens(db, old, new)
         books.key_file_id = new.id

@@ -87,7 +87,8 @@ def report_presence(
 ) -> None:
     db.run("DELETE FROM gateways WHERE id = ? OR last_seen < ?", gateway_id, now.wall - 86_400)
     listed = json.dumps([asdict(link) for link in links])
-    db.insert(f"gateways (id, name, links, {_SEEN})", [(gateway_id, name, listed, *now)])
+    columns = f"id, name, links, knows_key_files, {_SEEN}"
+    db.insert(f"gateways ({columns})", [(gateway_id, name, listed, 1, *now)])
 
 
 def withdraw_presence(db: Database, gateway_id: str) -> None:
@@ -101,6 +102,12 @@ def running_gateways(db: Database, now: Moment) -> tuple[GatewayStatus, ...]:
             statuses = tuple(LinkStatus(**link) for link in json.loads(links))
             running.append(GatewayStatus(name, now.wall_time_of(Moment(*seen)), statuses))
     return tuple(running)
+
+
+def running_without_key_files(db: Database, now: Moment) -> list[str]:
+    """The names of the running gateways whose release knows of none."""
+    rows = db.rows(f"SELECT name, {_SEEN} FROM gateways WHERE knows_key_files = 0")
+    return [name for name, *seen in rows if now.since(Moment(*seen)) < GATEWAY_SILENCE_S]
 
 
 def in_full(db: Database, ledger: Ledger, judged: Sequence[Standing]) -> Iterator[NodeStatus]:
