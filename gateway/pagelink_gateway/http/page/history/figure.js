@@ -53,7 +53,7 @@ export function makeFigure(plot, steering, helpId) {
     rule.hidden = dot.hidden = true;
     if (!chart || pointed === null || pointed < since || pointed > until) {
       const rows = filledRowsInView(plot);
-      return say(rows.length ? wordsFor(series, rows) : nothing, "");
+      return say(rows.length ? wordsFor(series, rows) : {value: `${nothing.value} in this range`, detail: ""}, "");
     }
     const row = rowAt(plot, pointed, REACH_PX * (until - since) / chart.area.clientWidth);
     const left = (/** @type {number} */ time) => `${100 * (time - since) / (until - since)}%`;

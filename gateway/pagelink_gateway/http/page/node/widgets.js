@@ -27,7 +27,7 @@ function makeToggle({name}, sender) {
     toggle.ariaDisabled = `${sender.isBusy}`;
     toggle.classList.toggle("between", !isKnown || sender.isBusy || sender.isWaiting);
     setText(word, isKnown ? (on ? "on" : "off") : "not known");
-    setText(other, `Set ${on ? "on" : "off"}`);
+    setText(other, `Turn ${on ? "on" : "off"}`);
     other.hidden = sender.isBusy || (isKnown && !sender.isWaiting);
   }
 
