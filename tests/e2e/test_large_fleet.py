@@ -78,7 +78,8 @@ def test_pages_leave_the_gateway_most_of_its_time(location, start_gateway):
 
     gateway.stop()
     gateway.start()
-    time.sleep(2)
+    # It first summarises what the load has left.
+    eventually(lambda: cost_ms(gateway, lambda: time.sleep(3)) < 60, 240)
     memory_mb = gateway.memory_mb
     costs = {"first page": cost_ms(gateway, lambda: call(gateway, "fleet"))}
     print(f"memory for the index: {gateway.memory_mb - memory_mb:.0f} MB")
