@@ -12,6 +12,7 @@ from pagelink_gateway.model import Reading
 from pagelink_gateway.mqtt.limits import Limits
 from pagelink_gateway.mqtt.packets import Batch, MalformedPacket, split
 from pagelink_gateway.mqtt.reading_text import reading_text
+from pagelink_gateway.mqtt.turn_size import TurnSize
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=100)
 names = st.text('a%s"\\{°\n\U0001f321', max_size=4)
@@ -77,3 +78,11 @@ def test_only_an_answer_to_a_message_in_flight_opens_the_window():
     assert (batch.take_due(), batch.done) == ([b"d"], False)
     batch.note({4: ""})
     assert batch.done
+
+
+def test_turns_grow_with_a_backlog_and_shrink_for_a_slow_broker():
+    size, sizes = TurnSize(), []
+    for per_second in [20_000] * 5 + [2000, 100]:
+        size.note(size.readings, size.readings / per_second)
+        sizes.append(size.readings)
+    assert sizes == [2000, 4000, 8000, 10_000, 10_000, 6000, 1000]

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable, Iterable
 from contextlib import suppress
 
+from .. import clock
 from ..errors import StoreError
 from ..model import Node
 from ..runtime.gateway import Gateway
@@ -19,10 +20,9 @@ from .holdings import Holdings, survey
 from .roster import Roster
 from .sender import Sender
 from .topics import Topics
+from .turn_size import TurnSize
 
 _IDLE_S = 0.25
-_READINGS_PER_TURN = 5000
-"""Only a backlog fills a turn. A channel's state is sent once in each, which helps to catch up."""
 _SURVEY_ATTEMPTS = 2
 _ALWAYS_SURVEYED = 2000
 _LONGEST_SURVEY_S = 20.0
@@ -47,6 +47,7 @@ class Publisher:
         self._feed = Feed(outbox, topics, sender)
         self._availability = Availability(outbox)
         self._firmwares = Firmwares(gateway.operator)
+        self._turn_size = TurnSize()
         self._roster: Roster | None = None
         self._basis: tuple[Connection, int, str] | None = None
         self._failed_surveys = 0
@@ -85,9 +86,11 @@ class Publisher:
             self.announcement_due = False
             roster.announce_all_again()
         mended = []
-        if delivery := await self._outbox.peek(_READINGS_PER_TURN):
+        if delivery := await self._outbox.peek(self._turn_size.readings):
+            began = clock.steady()
             mended = await roster.follow(delivery)
             await self._feed.publish(connection, delivery)
+            self._turn_size.note(len(delivery.readings), clock.steady() - began)
         await on_nodes(mended + await roster.step())
         if self._completing and not roster.busy:
             await self._outbox.write(lambda db, _: retained_topics.note_complete(db, books.epoch))

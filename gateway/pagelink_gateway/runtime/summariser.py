@@ -17,6 +17,8 @@ _CROWDED_COMMIT = 128
 """So many frames in one commit show that they are queueing up."""
 _CALM_COMMITS = 3
 _BEHIND_WITH_PUBLISHING = 1024
+_OUTBOX_STUCK_S = 5.0
+"""An outbox moves once in each turn of publishing, which may take a few seconds."""
 _log = logging.getLogger("pagelink.gateway")
 
 
@@ -28,6 +30,7 @@ class Summariser:
         self._calm = asyncio.Event()
         self._calm_commits = 0
         self._published: int | None = None
+        self._published_at = 0.0
 
     def note_commit(self, frames: int) -> None:
         self._calm_commits = self._calm_commits + 1 if frames < _CROWDED_COMMIT else 0
@@ -69,7 +72,10 @@ class Summariser:
         while True:
             await self._calm.wait()
             before, self._published = self._published, await self._writer.read(_lagging_outbox)
-            if self._published in (None, before) and self._calm.is_set():
+            if self._published != before:
+                self._published_at = clock.steady()
+            stuck = clock.steady() >= self._published_at + _OUTBOX_STUCK_S
+            if (self._published is None or stuck) and self._calm.is_set():
                 return
             await asyncio.sleep(_LOOK_EVERY_S)
 

@@ -65,7 +65,11 @@ async def measure(
         identities = await enrol(location, nodes)
     figures = heading | await _measure_process(location, identities, seconds, mqtt)
     await clear_retained(location, broker, _PREFIX)
-    for rate in ("frames_per_cpu_second", "frames_per_second"):
+    for rate in (
+        "frames_per_cpu_second",
+        "frames_per_second",
+        "frames_per_cpu_second_with_summaries",
+    ):
         figures[f"{rate}_without_mqtt"] = without[rate]
         figures[f"{rate}_ratio"] = round(figures[rate] / without[rate], 2)
     return figures
