@@ -35,7 +35,10 @@ def peek(
         return None
     if (row[0], row[1]) == (books.last_reading, books.last_result):
         return None
-    rows = readings.select(db, "position > ? ORDER BY position LIMIT ?", row[0], most_readings)
+    # The joins of a range cost less than those of a query with a limit.
+    last = "SELECT position FROM readings WHERE position > ? ORDER BY position LIMIT 1 OFFSET ?"
+    reading_position = db.value(last, row[0], most_readings - 1) or books.last_reading
+    rows = readings.select(db, "position > ? AND position <= ?", row[0], reading_position)
     result_position = min(books.last_result, row[1] + PER_DELIVERY)
     results = commands.select(
         db,
@@ -43,7 +46,6 @@ def peek(
         row[1],
         result_position,
     )
-    reading_position = rows[-1].position if len(rows) == most_readings else books.last_reading
     return Delivery(tuple(rows), tuple(results), reading_position, result_position)
 
 
