@@ -47,6 +47,7 @@ def test_clashes_case_swaps_and_names_that_look_like_ids(desk, location):
 
     assert "Rename or remove that one first" in rename("a", "b", status=1)
     assert "the id of another node" in rename("a", "0000000B", status=1)
+    assert "the id of another node" in pagelink("node", "add", "0000000b", at=location, status=1)
     assert "no node" in rename("c", "d", status=1)
     assert "1 to 64" in rename("a", " ", status=1)
     assert "keeps its name" in rename("a", "a")

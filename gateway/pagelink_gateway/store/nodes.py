@@ -3,7 +3,7 @@
 import dataclasses
 import re
 import secrets
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from itertools import groupby
 from typing import NamedTuple, TypeVar
 
@@ -106,6 +106,8 @@ def add_all(
     live_names = _look_up(db, "name", [n for n in asked_names if n.isprintable()], live=True)
     asked_ids = [new.node_id for new in new_nodes if new.node_id and new.node_id in NODE_IDS]
     used_ids, live_ids = (_look_up(db, "node_id", asked_ids, live=live) for live in (False, True))
+    ids_named = [int(name, 16) for name in asked_names if _ID.fullmatch(name)]
+    nameable_ids = _look_up(db, "node_id", ids_named, live=True) | set(asked_ids)
     fresh_ids = _unused_ids(db, sum(new.node_id is None for new in new_nodes), set(asked_ids))
     listed_names = set()
     schema_ids: dict[Schema | None, str | None] = {None: None}
@@ -125,6 +127,7 @@ def add_all(
             node_id = fresh_ids.pop() if new.node_id is None else new.node_id
             if node_id not in NODE_IDS or node_id in live_ids:
                 raise UserError(f"The id {format_node_id(node_id)} is taken or reserved.")
+            _check_is_no_other_id(name, node_id, nameable_ids)
             root = keys.make_root(
                 node_id, new.key, new.key_bits, new.tag_length, new.forward_secret
             )
@@ -193,14 +196,19 @@ def rename(db: Database, books: Bookkeeping, name: str, new_name: str) -> Node:
         raise UserError(
             f"There is already a node {quoted(new_name)}. Rename or remove that one first."
         )
-    # A name outranks an id, so what was meant for that other node would reach this one.
-    as_id = int(new_name, 16) if _ID.fullmatch(new_name) else node_id
-    if as_id != node_id and _look_up(db, "node_id", [as_id], live=False):
-        raise UserError(f"{quoted(new_name)} is the id of another node. Choose another name.")
+    if _ID.fullmatch(new_name):
+        used_ids = _look_up(db, "node_id", [int(new_name, 16)], live=False)
+        _check_is_no_other_id(new_name, node_id, used_ids)
     db.run("UPDATE nodes SET name = ? WHERE node_id = ?", new_name, node_id)
     announce_change(db, books, node_id)
     audit.record(db, "rename", node_id, f"from {old_name}")
     return load(db, node_id)
+
+
+def _check_is_no_other_id(name: str, own_id: int, ids: Container[int]) -> None:
+    """A name outranks an id, so what was meant for that other node would reach this one."""
+    if _ID.fullmatch(name) and int(name, 16) != own_id and int(name, 16) in ids:
+        raise UserError(f"{quoted(name)} is the id of another node. Choose another name.")
 
 
 def set_note(db: Database, books: Bookkeeping, name: str, text: str) -> Node:

@@ -65,7 +65,7 @@ def callers(db: Database) -> dict[bytes, Caller]:
 
 def take_in(db: Database, backup: Database) -> list[str]:
     """Adds the backup's tokens and revocations. Returns a sentence for each that it changes."""
-    revoked_here = dict(db.rows("SELECT digest, revoked FROM tokens"))
+    revoked_here: dict[bytes, int] = dict(db.rows("SELECT digest, revoked FROM tokens"))
     names_in_use = {token.name.casefold() for token in load_all(db)}
     notes = []
     # Revocations come first, since they free names.
