@@ -2,11 +2,13 @@
 
 import re
 import time
+from contextlib import closing
 
 import pytest
 from playwright.sync_api import expect
 
 from pagelink_gateway.formats.keys import parse_identity
+from pagelink_gateway.store.opening import open_database
 from pagelink_protocol.channels import Channel, Kind
 from pagelink_protocol.messages import Content
 from support.browser import HTML, NARROW, assert_fits_and_is_labelled
@@ -205,8 +207,10 @@ def test_a_command_never_runs_on_another_node(sqlite, gateway, page):
         expect(page.get_by_role("heading", level=1)).to_have_text("barn")
         held[0].continue_()
         expect(outcome(page, "level")).to_have_text("level = 40: done")
-        # The gateway would take the id in a path for this node's name.
-        pagelink("node", "add", f"{shed.node.node_id:08x}", at=sqlite)
+        # An earlier release allowed a name that is another node's id, and in a path the name wins.
+        with closing(open_database(sqlite)) as db, db.writing():
+            db.run("UPDATE nodes SET name = ? WHERE name = 'shed'", f"{shed.node.node_id:08x}")
+        page.reload()
         expect(page.locator("#view")).to_contain_text("Another node has this node's id")
         expect(level).to_be_hidden()
     assert (attic.commands, shed.commands) == ([], [{2: 40}])
