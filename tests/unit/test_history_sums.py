@@ -175,6 +175,10 @@ def plain_sums(dated, found):
             else:
                 kind = Kind.BOOLEAN if isinstance(value, bool) else Kind.NUMBER
                 steps[name, unit, kind, time].append(float(value))
+    return summed(steps)
+
+
+def summed(steps):
     return {
         key: (min(values), math.fsum(values) / len(values), max(values), len(values))
         for key, values in steps.items()
@@ -182,17 +186,21 @@ def plain_sums(dated, found):
 
 
 def sums_in(found):
-    sums = {}
+    sums, singles = {}, defaultdict(list)
     for series in found.series:
         assert list(series.time) == sorted(series.time)
         columns = series.time, series.least, series.mean, series.most, series.count
         for time, *values, count in zip(*columns, strict=True):
             assert (values == [None] * 3) == (not count or series.kind is Kind.EVENT)
-            if count:
-                key = series.name, series.unit, series.kind, time
+            key = series.name, series.unit, series.kind, time
+            if count and not found.step_s:
+                # Two readings can have the same millisecond.
+                assert count == 1 and len(set(values)) == 1
+                singles[key].append(values[0] or 0)
+            elif count:
                 assert key not in sums
                 sums[key] = *(value or 0 for value in values), count
-    return sums
+    return sums | summed(singles)
 
 
 def play(location, seed, schemas, folder, actions=150):

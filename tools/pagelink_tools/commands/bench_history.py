@@ -24,7 +24,7 @@ from pagelink_tools.paths import cache_dir
 )
 @json_option
 def command(readings: int, as_json: bool) -> None:
-    """Time a year's plot of one node as the store grows. By default it needs 7 GB of disk."""
+    """Time a year's plot of one node as the store grows. By default it needs 8 GB of disk."""
     cache_dir().mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix="bench-history-", dir=cache_dir()) as folder:
         with ProcessPoolExecutor(3) as pool:
