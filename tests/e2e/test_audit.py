@@ -152,7 +152,11 @@ def test_choosing_entries(location, monkeypatch):
     for name in ("field", "yard", every[3]["node_id"].upper()):
         assert logged(location, "--node", name) == every[3:]
     assert "no node" in pagelink("audit", "--node", "none\0", at=location, status=1)
-    assert logged(location, "--actor", "\0") == logged(location, "--until", "1h") == []
+    assert logged(location, "--actor", "mqtt") == logged(location, "--until", "1h") == []
+    assert logged(location, "--actor", USER.removeprefix("user:").upper()) == every
+    assert "no such actor" in pagelink("audit", "--actor", "\0", at=location, status=1)
+    assert "no action" in pagelink("audit", "--action", "rotated", at=location, status=1)
+    assert "no store at" in pagelink("audit", "--data-dir", location.data_dir / "typo", errors=True)
     assert logged(location, "--since", every[2]["time"])[-2:] == every[3:]
     assert logged(location, "--since", "2200-01-01") == []
     assert logged(location, "--last", 2, "--action", "ADD") == every[2:4]

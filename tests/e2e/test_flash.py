@@ -184,8 +184,9 @@ def test_a_running_gateway_lends_its_port_and_hears_the_new_firmware(
     assert "goes back to the gateway" in flash(board, sqlite, *shed)
     eventually(lambda: stored(sqlite))
     remotely = {"env": os.environ | {"PAGELINK_TOKEN": TOKEN}}
-    assert "has lent" in flash(board, None, "gate", "--gateway", gateway.url, **remotely)
-    eventually(lambda: stored(sqlite, "--last", 1)[0]["node"] == "gate")
+    said = flash(board, None, "Shed", "--gateway", gateway.url, **remotely)
+    assert "has lent" in said and 'a new node, beside "shed"' in said
+    eventually(lambda: stored(sqlite, "--last", 1)[0]["node"] == "Shed")
 
 
 def test_a_forbidden_port_gives_its_owner_its_mode_and_the_fix(blank, sqlite, start_gateway):

@@ -166,6 +166,8 @@ def test_a_reader_that_keeps_the_old_pages_is_reported(sqlite, file, monkeypatch
         assert "may still hold" in pagelink("key-file", "check", at=keyed, status=1)
     pagelink("key-file", "encrypt", at=keyed)
     assert "opens every key" in pagelink("key-file", "check", at=keyed)
+    unnamed = replace(keyed, key_file=None)
+    assert "opens every key" in pagelink("key-file", "check", keyed.key_file, at=unnamed)
     assert not found_in(stolen(sqlite), secrets)
 
 

@@ -9,7 +9,7 @@ import click
 from ..access import MAX_AUDIT_PAGE, AuditEntry, AuditQuery
 from ..formats.times_and_ids import parse_time
 from ..operator.interface import Operator
-from .options import json_option, with_operator
+from .options import json_option, with_expected_store
 from .text import local_time, print_table
 
 _TABLE_ROWS = 100
@@ -27,7 +27,7 @@ _TABLE_ROWS = 100
     help=f"Only the newest.  [default: {_TABLE_ROWS} in a table, else all]",
 )
 @json_option
-@with_operator
+@with_expected_store
 async def command(
     operator: Operator,
     node: str | None,

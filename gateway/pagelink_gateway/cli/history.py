@@ -11,7 +11,7 @@ from ..formats.times_and_ids import parse_time
 from ..history import MAX_POINTS, USUAL_POINTS, History, HistoryQuery, Series
 from ..operator.interface import Operator
 from ..summaries.catalogue import MAX_SERIES
-from .options import json_option, print_json, with_operator
+from .options import json_option, print_json, with_expected_store
 from .text import duration, local_time, print_table, widen_output_for
 
 _TABLE_POINTS = 30
@@ -28,7 +28,7 @@ _TABLE_POINTS = 30
 )
 @click.option("--csv", "as_csv", is_flag=True, help="Print CSV.")
 @json_option
-@with_operator
+@with_expected_store
 async def command(
     operator: Operator,
     name: str,

@@ -89,10 +89,14 @@ def decrypt(target: Target) -> None:
 
 
 @command.command()
+@click.argument("file", type=PATH, required=False)
 @with_target(remote=False)
-def check(target: Target) -> None:
-    """Exit with 0 if the node keys are encrypted, and the key file opens them all."""
-    location = target.location
+def check(target: Target, file: Path | None) -> None:
+    """Exit with 0 if the node keys are encrypted, and the key file FILE opens them all.
+
+    FILE is the setting key_file unless it is given.
+    """
+    location = replace(target.location, key_file=file) if file else target.location
     state = check_opens_keys(location)
     _id_of_encrypted(location)
     with closing(open_database(location)) as db:

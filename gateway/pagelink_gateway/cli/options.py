@@ -13,6 +13,7 @@ from typing import Any
 import click
 
 from ..errors import UserError
+from ..formats.names import printable
 from ..location import Location, default_data_dir
 from ..operator.interface import Operator
 from ..operator.local import LocalOperator
@@ -81,6 +82,12 @@ class Target:
         """False if opening it would make a new store."""
         return bool(self.gateway_url or self.location.db or self.location.sqlite_file.exists())
 
+    def note_if_new(self) -> None:
+        """For a command that a mistyped folder would otherwise answer as if all were well."""
+        if not self.exists:
+            note = f"There was no store at {self.location}, so an empty one is made."
+            click.echo(printable(note), err=True)
+
     @asynccontextmanager
     async def operator(self, *, uses_key_setting: bool = True) -> AsyncIterator[Operator]:
         """Without `uses_key_setting`, only --key-file names a key file."""
@@ -124,10 +131,14 @@ def with_target(*, remote: bool = True) -> Decorator:
     return decorate
 
 
-def with_operator(function: Callable[..., Awaitable[None]]) -> Callable[..., Any]:
+def with_operator(
+    function: Callable[..., Awaitable[None]], *, notes_new_store: bool = False
+) -> Callable[..., Any]:
     """For an async command whose first argument is an `Operator`."""
 
     async def run(target: Target, given: dict[str, Any]) -> None:
+        if notes_new_store:
+            target.note_if_new()
         async with target.operator() as operator:
             await function(operator, **given)
 
@@ -136,6 +147,9 @@ def with_operator(function: Callable[..., Awaitable[None]]) -> Callable[..., Any
         asyncio.run(run(target, given))
 
     return with_target()(command)
+
+
+with_expected_store = functools.partial(with_operator, notes_new_store=True)
 
 
 def print_json(value: object, **further_keys: object) -> None:

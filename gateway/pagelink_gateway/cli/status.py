@@ -1,7 +1,6 @@
 """`pagelink status`"""
 
 import asyncio
-import os
 
 import click
 from rich import filesize
@@ -67,12 +66,8 @@ def command(target: Target, name: str | None, as_json: bool) -> None:
 
 
 async def _overview(target: Target, name: str | None) -> Overview:
-    location = None if target.gateway_url else target.location
-    is_new = location and not location.postgresql_url and not os.path.exists(location.sqlite_file)
+    target.note_if_new()
     async with target.operator() as operator:
-        if is_new:
-            note = f"There was no store at {location}, so an empty one has been made."
-            click.echo(printable(note), err=True)
         return await operator.status(StatusQuery(name))
 
 

@@ -5,7 +5,7 @@ import click
 from ..access import Role
 from ..formats.names import quoted
 from ..operator.interface import Operator
-from .options import json_option, print_json, with_operator
+from .options import json_option, print_json, with_expected_store
 from .text import local_time, print_table
 
 
@@ -22,7 +22,7 @@ def command() -> None:
     required=True,
     help="read sees all but secrets; operate also sends commands and edits notes; admin does all.",
 )
-@with_operator
+@with_expected_store
 async def add(operator: Operator, name: str, role: str) -> None:
     """Make a token and print it. It cannot be shown again."""
     click.echo(await operator.add_token(name, role))
@@ -30,7 +30,7 @@ async def add(operator: Operator, name: str, role: str) -> None:
 
 @command.command("list")
 @json_option
-@with_operator
+@with_expected_store
 async def list_tokens(operator: Operator, as_json: bool) -> None:
     """List the tokens that are valid, but for the gateway's own."""
     tokens = await operator.list_tokens()
@@ -45,7 +45,7 @@ async def list_tokens(operator: Operator, as_json: bool) -> None:
 
 @command.command("revoke")
 @click.argument("name")
-@with_operator
+@with_expected_store
 async def revoke(operator: Operator, name: str) -> None:
     """Revoke a token, at once and on every gateway."""
     await operator.revoke_token(name)

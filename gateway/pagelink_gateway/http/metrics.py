@@ -60,7 +60,8 @@ class Metrics:
     async def _of_each_node(self) -> bytes:
         operator = self._gateway.operator
         everyone = await operator.standings()
-        nodes = everyone[: node_metrics.MAX_NODES]
+        heard_first = sorted(everyone, key=lambda node: node.last_heard is None)
+        nodes = heard_first[: node_metrics.MAX_NODES]
         numbers: dict[int, Numbers] = {}
         # In steps, so that the pages get their turns at the store.
         for start in range(0, len(nodes), _NODES_PER_STEP):

@@ -7,11 +7,16 @@ import re
 from collections.abc import Sequence
 
 from .. import clock
-from ..access import MAX_AUDIT_PAGE, AuditEntry, AuditQuery, current_actor
+from ..access import GATEWAY_TOKEN_NAME, MAX_AUDIT_PAGE, AuditEntry, AuditQuery, current_actor
 from ..errors import NotFound, UserError
-from ..formats.names import normal_form, printable, quoted
+from ..formats.names import folded, normal_form, printable, quoted
 from .database import Database, Row
 
+ACTIONS = (
+    *("command", "add", "import", "remove", "export", "flash", "replace", "rotate", "admit"),
+    *("rename", "note", "schema", "update", "cancel", "backup", "restore", "backup-kept"),
+    *("key-file", "token-add", "token-revoke", "port"),
+)
 ROUTINE_ACTIONS = "command", "note"
 """Those of the role operate. However many there are, they push out no other entry."""
 KEPT_ROUTINE = 250_000
@@ -27,7 +32,7 @@ Subject = tuple[int | None, str | None, str]
 def record(db: Database, action: str, node_id: int | None = None, detail: str = "") -> None:
     """Call it in the transaction that makes the change. `detail` never holds a secret.
 
-    `action` is a word such as "rename". The entry names whoever called the operator.
+    `action` is one of `ACTIONS`. The entry names whoever called the operator.
     """
     name = db.value("SELECT name FROM nodes WHERE node_id = ?", node_id) if node_id else None
     record_each(db, action, [(node_id, name, detail)])
@@ -51,8 +56,7 @@ def query(db: Database, wanted: AuditQuery) -> list[AuditEntry]:
         "position > ?": wanted.after_position,
         "time >= ?": wanted.since,
         "time <= ?": wanted.until,
-        "actor = ?": wanted.actor and printable(normal_form(wanted.actor)),
-        "action = ?": wanted.action and printable(wanted.action.strip().lower()),
+        "action = ?": None if wanted.action is None else _action(wanted.action),
     }
     given = {condition: value for condition, value in conditions.items() if value is not None}
     where, parameters = " AND ".join(given), list(given.values())
@@ -60,6 +64,10 @@ def query(db: Database, wanted: AuditQuery) -> list[AuditEntry]:
         ids = _nodes_called(db, wanted.node)
         where += f" AND node_id IN ({','.join('?' * len(ids))})"
         parameters += ids
+    if wanted.actor is not None:
+        actors = _actors_called(db, wanted.actor)
+        where += f" AND actor IN ({','.join('?' * len(actors))})"
+        parameters += actors
     order = "DESC" if wanted.newest else "ASC"
     rows = db.rows(
         f"SELECT position, {_CONTENT} FROM audit WHERE {where} ORDER BY position {order} LIMIT ?",
@@ -84,6 +92,23 @@ def take_in(db: Database, backup: Database) -> None:
         db.insert(_AUDIT, rows)
     for kind in (0, 1):
         _trim(db, kind, _ordinal(db, "MAX", kind))
+
+
+def _action(name: str) -> str:
+    if (action := folded(name)) not in ACTIONS:
+        raise UserError(f"There is no action {quoted(name)}. There are: {', '.join(ACTIONS)}.")
+    return action
+
+
+def _actors_called(db: Database, name: str) -> list[str]:
+    """A slip in the name must not look as if that actor had done nothing."""
+    known = {actor for (actor,) in db.rows("SELECT DISTINCT actor FROM audit")}
+    known |= {f"token:{token}" for (token,) in db.rows("SELECT name FROM tokens")}
+    known |= {f"token:{GATEWAY_TOKEN_NAME}", "mqtt", "schedule"}
+    wanted = folded(name)
+    if found := [each for each in known if wanted in map(folded, (each, each.partition(":")[2]))]:
+        return found
+    raise NotFound(f"No token is called {quoted(name)}, and the audit log knows no such actor.")
 
 
 def _nodes_called(db: Database, name: str) -> list[int]:

@@ -54,7 +54,7 @@ class Cipher:
         return (
             f"The store's node keys are encrypted under the key file with id {key_file_id}. "
             "Name that file with --key-file, PAGELINK_KEY_FILE or the setting key_file. "
-            "A gateway reads it when it starts."
+            "A running gateway must be restarted with it."
         )
 
 

@@ -26,6 +26,8 @@ from .payload_formats import Codecs, put_schema
 
 T = TypeVar("T")
 MAX_NODES = 1_000_000
+_LEAVE_OUT = "Nothing was added. Leave such nodes out of the list."
+_REPLACE = "`pagelink node replace` gives it a new key."
 _ID = re.compile("[0-9a-fA-F]{8}")
 _NODES = "nodes (node_id, name, created, revision, note)"
 _REVIVE = """
@@ -109,6 +111,7 @@ def add_all(
     ids_named = [int(name, 16) for name in asked_names if _ID.fullmatch(name)]
     nameable_ids = _look_up(db, "node_id", ids_named, live=True) | set(asked_ids)
     fresh_ids = _unused_ids(db, sum(new.node_id is None for new in new_nodes), set(asked_ids))
+    from_a_list = len(new_nodes) > 1 or any(new.origin for new in new_nodes)
     listed_names = set()
     schema_ids: dict[Schema | None, str | None] = {None: None}
     books.revision += 1
@@ -120,10 +123,8 @@ def add_all(
             if name in listed_names:
                 raise UserError(f"The name {quoted(name)} is in the list twice.")
             if name in live_names:
-                raise UserError(
-                    f"There is already a node {quoted(name)}. "
-                    "`pagelink node replace` gives it a new key."
-                )
+                advice = _LEAVE_OUT if from_a_list else _REPLACE
+                raise UserError(f"There is already a node {quoted(name)}. {advice}")
             node_id = fresh_ids.pop() if new.node_id is None else new.node_id
             if node_id not in NODE_IDS or node_id in live_ids:
                 raise UserError(f"The id {format_node_id(node_id)} is taken or reserved.")
@@ -150,7 +151,6 @@ def add_all(
     db.insert(keys.KEYS, key_rows)
     added = _load(db, db.rows(f"{_WITH_KEYS} WHERE n.revision = ?", books.revision))
     by_id = {node.node_id: node for node in added}
-    from_a_list = len(new_nodes) > 1 or any(new.origin for new in new_nodes)
     subjects = [(node.node_id, node.name, f"key {node.keys[-1].fingerprint}") for node in added]
     audit.record_each(db, "import" if from_a_list else "add", subjects)
     return [by_id[row[0]] for row in node_rows]

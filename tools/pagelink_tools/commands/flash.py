@@ -175,11 +175,15 @@ def command(
         check_opens_keys(target.location)
     with borrowed(target, port, facts.baud) as loan:
         flashing = Flashing(program, port, locking, discard_readings=discard_readings)
-        asyncio.run(
-            _install(flashing, supplied, wait)
-            if supplied
-            else _enrol(flashing, target, name, key, wait)
-        )
+        try:
+            asyncio.run(
+                _install(flashing, supplied, wait)
+                if supplied
+                else _enrol(flashing, target, name, key, wait)
+            )
+        except KeyboardInterrupt:
+            click.echo("\nThe board may be half written. If so, flash it again.", err=True)
+            raise
     if isinstance(program, Release):
         click.echo(f"It has version {program.version}, and takes {summary.successors(program)}.")
     if facts.radio:

@@ -9,7 +9,9 @@ import click
 
 from pagelink_gateway.cli.options import Target
 from pagelink_gateway.errors import NotFound, UserError
+from pagelink_gateway.formats.names import folded, quoted
 from pagelink_gateway.model import StatusQuery
+from pagelink_gateway.operator.interface import Operator
 from pagelink_protocol.identity import Identity
 from pagelink_tools.boards import Board
 from pagelink_tools.build import Firmware, build_firmware
@@ -39,6 +41,7 @@ class Standing:
                 with suppress(NotFound):
                     nodes = (await operator.status(StatusQuery(node=name))).nodes
                     updatable = any(node.firmware and node.firmware.updatable for node in nodes)
+            await _warn_of_a_slip(operator, name)
             secret = await policy.is_forward_secret(operator, name)
             return cls(
                 name, secret, updatable, await operator.knows_forward_secrecy(), knows_updates
@@ -122,3 +125,15 @@ def check_takes_key(release: Release, identity: Identity) -> None:
             f"The node's key has {8 * len(identity.key)} bits, and the release takes at most "
             f"{release.manifest.key_bits}. Build it with --key-bits."
         )
+
+
+async def _warn_of_a_slip(operator: Operator, name: str) -> None:
+    """Before the build, so that there is time for Ctrl-C."""
+    with suppress(NotFound):
+        await operator.show_node(name)
+        return
+    for node in (await operator.status(StatusQuery(containing=name, limit=100))).nodes:
+        if folded(node.name) == folded(name):
+            click.echo(
+                f"Warning: {quoted(name)} will be a new node, beside {quoted(node.name)}.", err=True
+            )
