@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from pagelink_gateway.store import tokens
 from pagelink_gateway.store.migrating import MIGRATIONS
 from support.desk import Desk
 from support.processes import pagelink, status, stored
@@ -38,8 +39,18 @@ def test_its_readings_counts_and_pruned_tags_are_kept(folder, location, tmp_path
         nodes = json.loads(pagelink("node", "list", "--json", at=location))
         for node, was in zip(nodes, wanted["keys"], strict=True):
             assert node.items() >= was.items()
+    if "history" in wanted:
+        history = pagelink("history", *wanted["history"]["asked"], "--json", at=location)
+        assert json.loads(history)["series"] == wanted["history"]["series"]
+    entries = json.loads(pagelink("audit", "--json", at=location))
+    for was in wanted.get("audit", ()):
+        assert any(entry.items() >= was.items() for entry in entries)
     desk = Desk(location)
     with closing(desk.db):
+        with desk.db.reading():
+            roles = {digest: caller.role for digest, caller in tokens.callers(desk.db).items()}
+        for token, role in wanted.get("tokens", {}).items():
+            assert roles.get(tokens.digest_of(token)) == role
         desk.deliver(bytes.fromhex(wanted["pruned_one_way_frame"]))
         desk.commit()
         assert desk.status.drops == {"duplicate": 1}
