@@ -62,6 +62,7 @@ def test_what_it_shows_stays_text_and_follows_a_rename_and_a_removal(sqlite, gat
     page.goto(f"{gateway.url}/#/nodes/Küche")
     expect(page.locator(".node-heading .badge")).to_have_text("never heard")
     expect(page).to_have_url(f"{gateway.url}/#/nodes/{identity.node_id:08x}")
+    expect(card(page, "Not heard yet").locator("pre")).to_contain_text("pagelink flash Küche --")
 
     with LiveNode(identity, gateway.address("udp"), channels) as node:
         node.report({0: 215, 1: False, 2: "<script>f()</script>", 3: 0})
@@ -72,6 +73,7 @@ def test_what_it_shows_stays_text_and_follows_a_rename_and_a_removal(sqlite, gat
         values = ["23 <b>", "off", "<script>f()</script>", "<b>x</b>"]
         expect(page.locator(".tile-value")).to_have_text(values)
         expect(page.locator(".node-heading .badge")).to_have_text("online")
+        expect(card(page, "Not heard yet")).to_have_count(0)
         for term, text in {
             "Readings": "3",
             "Lost readings": "0",
@@ -224,9 +226,13 @@ def test_a_command_waits_across_a_reload_and_a_restart(sqlite, gateway, page):
     page.get_by_role("switch", name="led").click()
     expect(listed(page)).to_contain_text(["led = onwaiting"])
     page.reload()
-    expect(listed(page)).to_contain_text(["led = onwaiting"])
+    expect(outcome(page, "led")).to_have_text("led = on: waiting for the node")
+    expect(page.get_by_role("button", name="Turn off")).to_be_visible()
+    page.get_by_role("switch", name="led").click()
     enter(page, "level", "40")
+    expect(listed(page)).to_contain_text(["level = 40waiting", "led = onwaiting"])
     expect(listed(page)).to_have_count(2)
+    expect(listed(page).first).to_contain_text(re.compile(r"until .* \d\d:\d\d:\d\d to collect"))
 
     gateway.stop()
     expect(page.locator("#problem")).to_contain_text("does not answer")
@@ -238,6 +244,7 @@ def test_a_command_waits_across_a_reload_and_a_restart(sqlite, gateway, page):
         expect(outcome(page, "level")).to_have_text("level = 40: done")
         expect(listed(page).locator(".badge")).to_have_text(["done"] * 2)
     assert node.commands == [{1: True}, {2: 40}]
+    expect(outcome(page, "led")).to_have_text("led = on: done")
     expect(page.get_by_role("switch", name="led")).to_be_checked()
 
 

@@ -59,7 +59,8 @@ def test_ten_thousand_nodes(sqlite, start_gateway, page, tmp_path):
 
     names(page).first.click()
     expect(page.get_by_role("heading", name="meter-9948")).to_be_visible()
-    page.go_back()
+    page.get_by_role("link", name="All nodes").click()
+    expect(page).to_have_url(f"{gateway.url}/#/?sort=name&descending=true&page=2")
     page.reload()
     expect(names(page).first).to_have_text("meter-9948")
     expect(page.locator("th[aria-sort=descending]")).to_have_text("Name")
@@ -210,8 +211,14 @@ def test_an_admin_looks_after_a_node_by_keyboard_on_a_narrow_screen(sqlite, star
     page.keyboard.type("old barn\n")
     expect(dialog.get_by_role("alert")).to_contain_text("already")
     page.keyboard.press("Control+a")
+    page.keyboard.type("Old  Barn")
+    expect(dialog.get_by_role("status")).to_contain_text("“old barn” only by case or spaces")
+    page.keyboard.press("Enter")
+    expect(names(page)).to_contain_text(["Old Barn"])
+    assert "Old  Barn" in names(page).all_inner_texts()
+    manage("Old Barn", "Rename", "Rename Old Barn")
     page.keyboard.type("shed\n")
-    expect(page.locator("#toasts")).to_have_text("Renamed old shed to shed.")
+    expect(page.locator("#toasts")).to_have_text("Renamed Old Barn to shed.")
     expect(button(page, "Manage shed")).to_be_focused()
 
     identity = parse_identity(pagelink("node", "export", "shed", at=sqlite))
@@ -232,6 +239,7 @@ def test_an_admin_looks_after_a_node_by_keyboard_on_a_narrow_screen(sqlite, star
     kept = shown(sqlite, "shed")["node_id"]
     press_on(page, button(dialog, "Remove"))
     expect(names(page)).to_have_text(["shed"])
+    expect(page.locator("#view:focus-within")).to_be_visible()
     assert shown(sqlite, "shed")["node_id"] == kept
 
     press_on(page, names(page))

@@ -27,6 +27,7 @@ from support.browser import (
     press_on,
 )
 from support.live_updates import LiveUpdatingNode, lasting_ports, release_folder
+from support.node_page import fact
 from support.processes import eventually, pagelink
 from support.updating_node import UpdatingNode
 
@@ -154,6 +155,9 @@ def test_refusals_and_a_revert_are_named_with_advice(sqlite, start_gateway, page
     expect(page.locator("#fleet tbody tr").first).to_contain_text(
         re.compile(r"shed.*update failed.*to 2.0.0: reverted \(hung\)")
     )
+    page.get_by_role("link", name="shed", exact=True).click()
+    expect(page.locator(".node-heading")).to_contain_text("Needs attention: update failed")
+    expect(fact(page, "Runs")).to_have_text("1.0.0 on microbit")
     assert (
         page.evaluate(
             "async (codes) => { const {adviceOn} = await import('./updates/advice.js');"

@@ -6,7 +6,7 @@ import {byId, element} from "./elements.js";
 import {showFleet} from "./fleet/view.js";
 import {showGateway} from "./gateway/view.js";
 import {showNode} from "./node/view.js";
-import {place, setTitle} from "./router.js";
+import {lastList, place, setTitle} from "./router.js";
 import {askIfSignedOut, resume} from "./sign-in.js";
 import {session, sessionChanges} from "./state/session.js";
 import {showUpdates} from "./updates/view.js";
@@ -46,6 +46,7 @@ function openView() {
 }
 
 sessionChanges.subscribe((reason) => {
+  lastList.link = "#/";
   openView(); // first, since an open dialog would keep the focus from the token's field
   askIfSignedOut(reason);
 });

@@ -1,5 +1,8 @@
 // The page's place, as #/nodes/5f3a9c01?range=1h. It is in the fragment, so any proxy's prefix will do.
 
+/** The list of nodes as it was last shown, with its search, order and page. */
+export const lastList = {link: "#/"};
+
 /** @param {string} part */
 function decoded(part) {
   try {

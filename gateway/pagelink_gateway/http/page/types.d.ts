@@ -19,7 +19,15 @@ export interface Channel {
   options: string[];
 }
 
+export interface Key {
+  key_bits: number;
+  tag_length: number;
+  one_way: boolean;
+  heard: boolean;
+}
+
 export interface NodeDetail {
+  keys: Key[];
   forward_secret: boolean;
   name: string;
   note: string;

@@ -26,7 +26,11 @@ function duration(seconds) {
 export const ago = (time) => (time ? `${duration(Math.max(0, (now() - Date.parse(time)) / 1000))} ago` : "never");
 
 /** @param {string | number} time */
-export const moment = (time) => new Date(time).toLocaleString([], {dateStyle: "medium", timeStyle: "medium"});
+export const moment = (time) =>
+  new Date(time).toLocaleString([], {dateStyle: "medium", timeStyle: "medium", hourCycle: "h23"});
+
+/** The same whatever the case, the spacing and the Unicode form. @param {string} text */
+export const folded = (text) => text.normalize("NFKC").toUpperCase().toLowerCase().trim().replace(/\s+/g, " ");
 
 /** @param {number} count */
 export const grouped = (count) => count.toLocaleString("en");

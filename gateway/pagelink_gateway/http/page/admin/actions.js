@@ -4,9 +4,9 @@ import {change, get, nodePath} from "../api.js";
 import {ask, tell} from "../dialog.js";
 import {announce, button, element, field} from "../elements.js";
 import {explained} from "../problem.js";
-import {linkTo, place} from "../router.js";
+import {lastList, linkTo, place} from "../router.js";
 import {may} from "../state/session.js";
-import {NAME_RULE} from "./add.js";
+import {nameAdvice} from "./naming.js";
 
 /** @typedef {{node_id: string, name: string}} Named */
 /** @typedef {(node: NodeDetail, path: string) => void} Action */
@@ -18,7 +18,7 @@ function rename(node, path) {
     title: `Rename ${node.name}`,
     content: [
       field("New name", name),
-      element("p", "detail", NAME_RULE),
+      ...nameAdvice(name, node.node_id),
       element(
         "p",
         "",
@@ -47,6 +47,10 @@ function editNote(node, path) {
 /** @type {Action} */
 function rotate(node, path) {
   const title = `Rotate the key of ${node.name}`;
+  if (node.keys.every(({one_way}) => one_way)) {
+    tell(title, element("p", "", "A one-way node receives nothing, so it gets a new key only when you flash it by cable."));
+    return;
+  }
   if (!node.forward_secret) {
     tell(
       title,
@@ -97,7 +101,7 @@ function remove(node, path) {
     isDangerous: true,
     act: () => change("DELETE", path),
     done() {
-      if (place().subject) location.replace("#/");
+      if (place().subject) location.replace(lastList.link);
       announce(`Removed ${node.name}.`);
     },
   });

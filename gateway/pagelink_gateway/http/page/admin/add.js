@@ -4,32 +4,34 @@ import {change} from "../api.js";
 import {ask, tell} from "../dialog.js";
 import {copyable, element, field} from "../elements.js";
 import {nodeLink} from "../router.js";
-
-export const NAME_RULE = "Up to 64 letters, digits, spaces, dots, hyphens and underscores.";
+import {nameAdvice} from "./naming.js";
 
 /** No name holds a letter that a shell would expand within double quotes. @param {string} word */
 const forShell = (word) => (/^[\p{L}\p{M}\p{N}._:/-]+$/u.test(word) ? word : `"${word}"`);
 
-/** @param {NodeDetail} node */
-function sayHowToFlash(node) {
+/** @param {string} name @param {boolean} isOneWay */
+export function howToFlash(name, isOneWay = false) {
   const gateway = new URL(".", location.href).href.replace(/\/$/, "");
-  tell(
-    `Added ${node.name}`,
+  return [
     element(
       "p",
       "",
-      "Now flash its board. Plug that into a computer with pagelink, set ",
+      "To flash its board, plug that into a computer with pagelink, set ",
       element("code", "", "PAGELINK_TOKEN"),
       " to an admin's token, and run:",
     ),
-    copyable(`pagelink flash ${forShell(node.name)} --board uno --gateway ${forShell(gateway)}`),
+    copyable(`pagelink flash ${forShell(name)} --board uno${isOneWay ? " --one-way" : ""} --gateway ${forShell(gateway)}`),
     element(
       "p",
       "quiet",
       "Give your own board in place of uno. For a program of your own, put its folder after the name.",
     ),
-    element("p", "", element("a", {href: nodeLink(node.node_id)}, `Go to ${node.name}`)),
-  );
+  ];
+}
+
+/** @param {NodeDetail} node */
+function sayHowToFlash({name, node_id}) {
+  tell(`Added ${name}`, ...howToFlash(name), element("p", "", element("a", {href: nodeLink(node_id)}, `Go to ${name}`)));
 }
 
 export function addNode() {
@@ -40,7 +42,7 @@ export function addNode() {
     title: "Add a node",
     content: [
       field("Name", name),
-      element("p", "detail", NAME_RULE),
+      ...nameAdvice(name),
       field("Note, if you like", note),
       element("label", "check", forwardSecret, "Make its key forward-secret, so that it can be rotated"),
     ],

@@ -27,6 +27,15 @@ export async function loadPage({page, ...query}, size, signal) {
   return page > last ? loadPage({...query, page: last}, size, signal) : {...fleet, page};
 }
 
+/** @param {HTMLInputElement} box @param {(typed: string) => void} act */
+export function onTypingPause(box, act) {
+  let pause = 0;
+  box.addEventListener("input", () => {
+    clearTimeout(pause);
+    pause = setTimeout(() => box.isConnected && act(box.value), TYPING_PAUSE_MS);
+  });
+}
+
 /** @param {string} first @param {(search: string) => void} search Called once the typing pauses. */
 export function searchBox(first, search) {
   const label = "Search names, ids and notes";
@@ -37,10 +46,6 @@ export function searchBox(first, search) {
     ariaLabel: label,
     maxLength: LONGEST_SEARCH,
   });
-  let pause = 0;
-  box.addEventListener("input", () => {
-    clearTimeout(pause);
-    pause = setTimeout(() => box.isConnected && search(box.value), TYPING_PAUSE_MS);
-  });
+  onTypingPause(box, search);
   return box;
 }

@@ -5,7 +5,7 @@ import {addNode} from "../admin/add.js";
 import {button, element, hasFocus, isSelected, keptList, setText} from "../elements.js";
 import {pager} from "../pager.js";
 import {problemLine} from "../problem-line.js";
-import {linkTo, place, setParameters, setTitle} from "../router.js";
+import {lastList, linkTo, place, setParameters, setTitle} from "../router.js";
 import {follow} from "../state/follow.js";
 import {may} from "../state/session.js";
 import {counted} from "../words.js";
@@ -30,13 +30,15 @@ function queryInUrl() {
 }
 
 /** @param {Query} query */
-const noteInUrl = ({search, sort, descending, page}) =>
+function noteInUrl({search, sort, descending, page}) {
   setParameters({
     search,
     sort: sort === BY_ATTENTION ? "" : sort,
     descending: descending ? "true" : "",
     page: page > 1 ? page : "",
   });
+  lastList.link = location.hash;
+}
 
 /** @param {Fleet} fleet @param {string} search */
 function found({matching, total}, search) {
@@ -93,6 +95,15 @@ export function showFleet(container) {
     following.refresh();
   }
 
+  /** When the row that has the focus goes, the one that takes its place gets it. @param {NodeStatus[]} nodes */
+  function showKeepingFocus(nodes) {
+    const focused = [...rows.rows].findIndex(hasFocus);
+    showRows(nodes);
+    if (focused < 0 || hasFocus(rows)) return;
+    (rows.rows[Math.min(focused, nodes.length - 1)]?.querySelector("a") ?? search).focus();
+  }
+
+  lastList.link = location.hash || "#/";
   setTitle("Nodes");
   container.append(
     element("div", "title", element("h1", "", "Nodes"), ...actions),
@@ -121,7 +132,7 @@ export function showFleet(container) {
       isAskedAnew = false;
       problem.show("");
       figures.show(fleet);
-      showRows(fleet.nodes);
+      showKeepingFocus(fleet.nodes);
       pages.show(fleet.page, fleet.matching);
       table.hidden = !fleet.nodes.length;
       outcome.className = fleet.matching ? "quiet" : "empty";

@@ -52,14 +52,32 @@ export function toParameters(range) {
   return {range: range.last === Infinity ? "all" : `${range.last / length}${unit}`};
 }
 
-/** Null if they name no range, or none that can be shown. @param {URLSearchParams} parameters @returns {Range | null} */
-export function fromParameters(parameters) {
-  const text = parameters.get("range")?.toLowerCase() ?? "", [, count, unit] = /^(\d{1,10})([ydhms])$/.exec(text) ?? [];
-  if (text === "all") return {last: Infinity};
-  if (unit) return {last: Math.max(SHORTEST_S, Number(count) * Object.fromEntries(UNITS)[unit])};
+/** The seconds in a length such as "2h", as the command line spells it, or else NaN. @param {string} text */
+function lengthOf(text) {
+  const [, count, unit] = /^(\d{1,10}(?:\.\d{1,9})?) ?([ywdhms])$/i.exec(text) ?? [];
+  return unit ? Number(count) * Object.fromEntries([...UNITS, ["w", 7 * DAY]])[unit.toLowerCase()] : NaN;
+}
+
+/** A date, or how long ago. Date.parse alone would make a date of almost anything. @param {string} text */
+function timeOf(text) {
   // In a URL that was typed, the plus of a time zone arrives as a space.
-  const time = (/** @type {string} */ name) => Date.parse(parameters.get(name)?.replace(/ (?=\d\d:\d\d$)(?<=T.*)/, "+") ?? "") / 1000;
-  return chosenSpan(time("since"), time("until"));
+  return /^\d{4}-\d\d/.test(text) ? Date.parse(text.replace(/ (?=\d\d:\d\d$)(?<=T.*)/, "+")) / 1000 : nowS() - lengthOf(text);
+}
+
+/** With no range and no problem if they name none.
+ * @param {URLSearchParams} parameters @returns {{range?: Range, problem?: string}} */
+export function fromParameters(parameters) {
+  const [length, since, until] = ["range", "since", "until"].map((name) => parameters.get(name)?.trim() ?? "");
+  const live = (/** @type {number} */ last) => ({range: {last: Math.max(SHORTEST_S, Math.round(last))}});
+  if (length.toLowerCase() === "all") return live(Infinity);
+  if (lengthOf(length) >= 0) return live(lengthOf(length));
+  if (length) return {problem: `The URL's range “${length}” is not a length of time such as 15m, 2h, 7d or 2w, or “all”.`};
+  const wrong = [since, until].find((text) => text && Number.isNaN(timeOf(text)));
+  if (wrong) return {problem: `The URL's “${wrong}” is not a time such as 2026-03-01T12:00Z or 2h (ago).`};
+  if (!since) return until ? {problem: "The URL has “until” without “since”."} : {};
+  if (!until) return timeOf(since) <= nowS() ? live(nowS() - timeOf(since)) : {problem: "The URL's “since” lies in the future."};
+  const range = chosenSpan(timeOf(since), timeOf(until));
+  return range ? {range} : {problem: "The URL's “since” must be before its “until”, and that between 1970 and 2900."};
 }
 
 /** @param {number} since @param {number} until */

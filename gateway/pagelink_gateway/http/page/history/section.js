@@ -4,7 +4,7 @@
 import {button, element, setText} from "../elements.js";
 import {TEXT} from "../node/kinds.js";
 import {place, setParameters} from "../router.js";
-import {counted} from "../words.js";
+import {counted, folded} from "../words.js";
 import {makeExports} from "./exports.js";
 import {fromParameters, toParameters} from "./range.js";
 import {keyOf} from "./rows.js";
@@ -17,9 +17,6 @@ const MANY_CHANNELS = 6;
 const NO_LIBRARY = "The plots' library did not load, so reload the page. If that does not help, install pagelink again. The table works without it.";
 const HELP = "Drag or pinch to zoom, and double-click to go back. In a plot that has the focus, the arrow keys read the points, "
   + "+ and − zoom, Shift with an arrow moves, and Backspace goes back.";
-
-/** @param {string} text */
-const folded = (text) => text.trim().normalize("NFKC").toLowerCase();
 
 /** @param {Pick<Series, "name" | "unit" | "kind" | "options">} channel @returns {Series} */
 const emptySeries = ({name, unit, kind, options}) => ({name, unit, kind, options, time: [], least: [], mean: [], most: [], count: []});
@@ -37,16 +34,17 @@ export function makeHistory(node, lastReadingTime) {
   const {parameters} = place(), table = makeTable(), grid = element("div", "plots");
   const spoken = element("p", {className: "unseen", role: "status"}), problem = element("p", {className: "notice bad", role: "alert"});
   const help = element("p", {id: "plot-help", className: "history-help"}, HELP), nothing = element("p", "empty", "Loading…");
-  const leftOut = element("p", "notice warn");
+  const leftOut = element("p", "notice warn"), asked = fromParameters(parameters);
+  const misspelt = element("p", "notice warn", ...(asked.problem ? [`${asked.problem} The usual range is shown.`] : []));
   const filter = element("input", {type: "search", placeholder: "Filter channels", ariaLabel: "Filter channels", hidden: true, oninput: render});
   const forms = [button("Plots", () => showAsTable(false), "small"), button("Table", () => showAsTable(true), "small")];
   /** Earlier firmware's series stay while zooming, lest the plot that has the focus vanish. @type {Map<string, Series>} */
   const earlier = new Map();
   /** @type {ReturnType<typeof import("./figures.js").makeFigures> | "loading" | "missing" | undefined} */
   let figures;
-  let isTable = parameters.get("view") === "table", isChosen = Boolean(fromParameters(parameters)), isClosed = false;
+  let isTable = parameters.get("view") === "table", isChosen = Boolean(asked.range), isClosed = false;
 
-  const timeline = new Timeline(node.node_id, fromParameters(parameters), lastReadingTime ? Date.parse(lastReadingTime) / 1000 : null, render);
+  const timeline = new Timeline(node.node_id, asked.range ?? null, lastReadingTime ? Date.parse(lastReadingTime) / 1000 : null, render);
   /** @template {unknown[]} Given @param {(...given: Given) => void} move */
   const noted = (move) => (/** @type {Given} */ ...given) => {
     isChosen = true;
@@ -70,10 +68,11 @@ export function makeHistory(node, lastReadingTime) {
   const root = element("section", {className: "card history", ariaLabel: "History"},
     element("div", "title", element("h2", "", "History"),
       element("div", "actions", filter, element("div", {className: "segments", role: "group", ariaLabel: "Show as"}, ...forms))),
-    toolbar.root, problem, leftOut, nothing, grid, table.root, spoken,
+    toolbar.root, misspelt, problem, leftOut, nothing, grid, table.root, spoken,
     element("div", "history-foot", exports, help));
 
   function notePlace() {
+    setText(misspelt, "");
     setParameters({...(isChosen && timeline.range ? toParameters(timeline.range) : {}), view: isTable ? "table" : null});
   }
 

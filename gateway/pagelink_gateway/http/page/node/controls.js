@@ -45,9 +45,13 @@ export function makeControls(nodeId, refresh) {
   /** Those of the channels, by description. @type {Map<string, Sender>} */
   const senders = new Map();
   const keyOf = (/** @type {Item} */ {channel}) => JSON.stringify(channel);
-  const showItems = keptList(list, keyOf, (item) => {
-    const sender = senders.get(keyOf(item)) ?? new Sender(target, keyOf(item)), widget = makeWidget(item.channel, sender);
+  const senderOf = (/** @type {Item} */ item) => {
+    const sender = senders.get(keyOf(item)) ?? new Sender(target, keyOf(item), item.channel.name);
     senders.set(keyOf(item), sender);
+    return sender;
+  };
+  const showItems = keptList(list, keyOf, (item) => {
+    const sender = senderOf(item), widget = makeWidget(item.channel, sender);
     return {
       root: element("div", {role: "group", ariaLabel: item.channel.name}, widget.root, sender.root),
       show: ({setting}) => widget.show(setting),
@@ -60,8 +64,9 @@ export function makeControls(nodeId, refresh) {
     show(node, status, last, commands) {
       const maySend = may("operate") && !status.one_way;
       const channels = maySend ? [...node.channels.filter(({writable}) => writable), ...node.controls] : [];
-      for (const sender of [writtenSender, ...senders.values()]) sender.see(commands);
-      showItems(channels.map((channel) => ({channel, setting: last.setting(channel.name)})));
+      const items = channels.map((channel) => ({channel, setting: last.setting(channel.name)}));
+      for (const sender of new Set([writtenSender, ...senders.values(), ...items.map(senderOf)])) sender.see(commands);
+      showItems(items);
       written.show(node.command_type);
       setText(note, remark(node, status, channels.length > 0));
       note.hidden = !note.textContent;

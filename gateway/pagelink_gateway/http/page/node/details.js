@@ -18,7 +18,7 @@ function linkFacts(status) {
   const {frames, missed, rssi_dbm, snr_db} = status, drops = Object.entries(status.drops);
   return [
     ["Link quality", frames ? `${Math.floor(100 * frames / (frames + missed))}%` : "no frames yet"],
-    ["Frames", frames ? `${grouped(frames)}, ${grouped(missed)} missed` : null],
+    ["Frames", frames ? `${grouped(frames)} (${grouped(missed)} missed)` : null],
     ["Readings", grouped(status.readings)],
     ["Lost readings", grouped(status.lost) + (status.lost_is_exact ? "" : " or more"), status.lost ? "warn" : ""],
     ["Signal", rssi_dbm === null ? null : `${rssi_dbm} dBm`],

@@ -1,4 +1,4 @@
-// Sends one control's commands, each at most once, and says what became of the latest.
+// Sends one control's commands, each at most once, and says what became of the latest, whoever sent it.
 /** @import {Content, FullCommand} from "./types.js" */
 import {change, get, nodePath} from "../api.js";
 import {announce, button, element, setText} from "../elements.js";
@@ -26,9 +26,12 @@ const doubts = new Map();
 // A page that is served over plain HTTP has no crypto.randomUUID.
 const freshToken = () => `page-${[...crypto.getRandomValues(new Uint32Array(4))].map((word) => word.toString(36)).join("-")}`;
 
+/** @param {Content} content */
+const spelledContent = (content) => spelledValues("raw" in content ? content : content.values);
+
 /** @param {Attempt} attempt @param {boolean} isTrying @returns {[text: string, tone: string]} */
 function outcomeOf({content, command, refusal, isInDoubt}, isTrying) {
-  const asked = spelledValues("raw" in content ? content : content.values);
+  const asked = spelledContent(content);
   if (command) {
     if (isWaiting(command)) return [`${asked}: waiting for the node`, "waiting"];
     const state = command.state === "unknown" ? "may or may not have run" : command.state;
@@ -52,12 +55,19 @@ export class Sender {
   #attempt;
   /** @type {AbortController | undefined} */
   #trying;
+  /** The newest command in the store that waits to set the channel. @type {FullCommand | undefined} */
+  #queued;
   #isClosed = false;
+  #channel;
   #place;
   #target;
 
-  /** @param {{nodeId: string, lifetime: () => number, refresh: () => void}} target @param {string} key Names the control. */
-  constructor(target, key) {
+  /**
+   * @param {{nodeId: string, lifetime: () => number, refresh: () => void}} target
+   * @param {string} key Names the control. @param {string} [channel] The name of the one that it sets.
+   */
+  constructor(target, key, channel) {
+    this.#channel = channel;
     this.#target = target;
     this.#place = JSON.stringify([target.nodeId, key]);
     this.#attempt = doubts.get(this.#place);
@@ -74,6 +84,11 @@ export class Sender {
     return Boolean(this.#attempt?.command && isWaiting(this.#attempt.command));
   }
 
+  /** What a waiting command is to set the channel to. */
+  get awaited() {
+    return this.isWaiting ? this.#attempt?.command?.values[this.#channel ?? ""] : undefined;
+  }
+
   get isDone() {
     return this.#attempt?.command?.state === "done";
   }
@@ -81,7 +96,7 @@ export class Sender {
   /** @param {Content} content */
   send(content) {
     const last = this.#attempt, made = performance.now();
-    const isSame = last?.command && JSON.stringify(last.content) === JSON.stringify(content);
+    const isSame = last?.command && spelledContent(last.content) === spelledContent(content);
     if (this.isBusy || (isSame && (this.isWaiting || made - last.made < DOUBLE_PRESS_MS))) return;
     this.#attempt = {content, lifetime_s: this.#target.lifetime(), token: freshToken(), made};
     this.#deliver();
@@ -101,12 +116,26 @@ export class Sender {
 
   /** @param {FullCommand[]} commands The store's list. */
   see(commands) {
-    const attempt = this.#attempt, stored = commands.find(({token}) => token === attempt?.token);
-    if (attempt && stored) this.#learn(attempt, stored);
-    else if (attempt?.command && this.isWaiting) {
+    const channel = this.#channel;
+    this.#queued = commands.find((command) => channel !== undefined && isWaiting(command) && Object.hasOwn(command.values, channel));
+    this.#adoptQueued();
+    const attempt = this.#attempt, known = attempt?.command;
+    if (!attempt) return;
+    // Another sender's command may have no token, and a restore gives ids out again.
+    const isIt = (/** @type {FullCommand} */ {id, token}) => known ? id === known.id && token === known.token : token === attempt.token;
+    const stored = commands.find(isIt);
+    if (stored) this.#learn(attempt, stored);
+    else if (known && this.isWaiting) {
       // More have ended since than the list holds. After a failure, the next list leads here again.
-      get(`commands/${attempt.command.id}`).then((command) => command.token === attempt.token && this.#learn(attempt, command), () => {});
+      get(`commands/${known.id}`).then((command) => isIt(command) && this.#learn(attempt, command), () => {});
     }
+  }
+
+  /** Takes up a command from before a reload, or from someone else, unless this control has later news. */
+  #adoptQueued() {
+    const command = this.#queued, channel = this.#channel ?? "";
+    if (!command || (this.#attempt && (this.#attempt.command?.id ?? Infinity) >= command.id)) return;
+    this.#attempt = {content: {values: {[channel]: command.values[channel]}}, lifetime_s: 0, token: "", made: -Infinity, command};
   }
 
   /** A request that is under way goes on, but no further try is made. */
@@ -127,6 +156,7 @@ export class Sender {
   #forget() {
     this.#trying?.abort();
     this.#attempt = undefined;
+    this.#adoptQueued();
     this.#show();
   }
 

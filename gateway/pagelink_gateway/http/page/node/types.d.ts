@@ -1,14 +1,7 @@
 // What only a node's view reads of the HTTP API.
 import type {Command, NodeDetail, Reading} from "../types.js";
 
-export interface Key {
-  key_bits: number;
-  tag_length: number;
-  heard: boolean;
-}
-
 export interface FullNode extends NodeDetail {
-  keys: Key[];
   key_created: string | null;
   rotation: string | null;
 }

@@ -1,11 +1,11 @@
 // One node. A name in the URL is looked up once; from then on everything goes by the node's id.
-/** @import {NodeStatus, View} from "../types.js" */
+/** @import {Fleet, NodeStatus, View} from "../types.js" */
 /** @import {FullCommand, FullNode} from "./types.js" */
 import {get, nodePath} from "../api.js";
 import {element, setText} from "../elements.js";
 import {makeHistory} from "../history/section.js";
 import {Problem, Unanswered} from "../problem.js";
-import {linkTo, place, setTitle} from "../router.js";
+import {lastList, linkTo, place, setTitle} from "../router.js";
 import {follow, mentions} from "../state/follow.js";
 import {makeCommandList} from "./commands.js";
 import {makeControls} from "./controls.js";
@@ -53,12 +53,23 @@ function makeParts(first, firstStatus, refresh) {
   };
 }
 
+/**
+ * The id that a URL means. A URL that holds one node's id means that node, though another has it as its name.
+ * @param {string} nameOrId @param {FullNode} found What the gateway makes of it. @param {AbortSignal} signal
+ */
+async function idMeant(nameOrId, found, signal) {
+  if (nameOrId === found.node_id || !/^[0-9a-f]{8}$/.test(nameOrId)) return found.node_id;
+  /** @type {Fleet} */
+  const {nodes} = await get("fleet", {query: {search: nameOrId}, signal});
+  return nodes.some(({node_id}) => node_id === nameOrId) ? nameOrId : found.node_id;
+}
+
 /** @type {View} */
 export function showNode(container, nameOrId) {
   const problem = element("p", {className: "notice bad", role: "alert"}), loading = element("p", "empty", "Loading…");
   const absence = element("h1"), absent = element("div", {className: "card empty", hidden: true}, absence,
     element("p", "", "It may have been renamed or removed. The list has every node."));
-  container.append(element("a", {href: "#/", className: "node-back"}, "All nodes"), problem, loading, absent);
+  container.append(element("a", {href: lastList.link, className: "node-back"}, "All nodes"), problem, loading, absent);
   /** @type {ReturnType<typeof makeParts> | undefined} */
   let parts;
   let lastName = "";
@@ -67,10 +78,11 @@ export function showNode(container, nameOrId) {
   async function load(signal) {
     /** @type {FullNode} */
     const node = await get(nodePath(parts?.id ?? nameOrId), {signal});
+    const id = parts?.id ?? await idMeant(nameOrId, node, signal);
     // The gateway takes a name before an id, so such a name would draw this node's commands to itself.
     /** @type {FullNode} */
-    const byId = parts || nameOrId === node.node_id ? node : await get(nodePath(node.node_id), {signal});
-    if (byId.node_id !== (parts?.id ?? node.node_id)) {
+    const byId = parts || nameOrId === id ? node : await get(nodePath(id), {signal});
+    if (byId.node_id !== id) {
       if (parts) parts.root.hidden = true;
       throw new Problem(`Another node has this node's id, ${byId.name}, as its name. Rename that node.`);
     }

@@ -14,7 +14,9 @@ const isOn = (value) => /^(1|true|on|yes|high)$/i.test(String(value).trim());
 /** @param {Channel} channel @param {Sender} sender @returns {Widget} */
 function makeToggle({name}, sender) {
   let on = false, isKnown = false;
-  const send = (/** @type {boolean} */ value) => sender.send({values: {[name]: value}});
+  const send = (/** @type {boolean} */ value) => {
+    if (!sender.isWaiting || isOn(sender.awaited) !== value) sender.send({values: {[name]: value}});
+  };
   const toggle = element("button", {type: "button", className: "switch", role: "switch", ariaLabel: name, onclick: () => send(!on)});
   const word = element("span", "quiet"), other = button("", () => {
     send(on);
