@@ -12,8 +12,18 @@ HTML = "<img src=x onerror=f()>"
 NARROW = {"width": 320, "height": 640}
 
 
+@pytest.fixture(scope="module")
+def chromium():
+    """No longer than a module, since Playwright's event loop keeps `asyncio.run` from working."""
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        expect.set_options(timeout=30_000)
+        yield browser
+        browser.close()
+
+
 @pytest.fixture
-def page():
+def page(chromium):
     """The test fails if the page throws, breaks its security policy, or asks another origin."""
     problems = []
 
@@ -22,15 +32,12 @@ def page():
         if not request.is_navigation_request() and asked[:2] != urlsplit(request.frame.url)[:2]:
             problems.append(request.url)
 
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        page = browser.new_page(viewport={"width": 1100, "height": 720})
-        expect.set_options(timeout=30_000)
+    with chromium.new_context(viewport={"width": 1100, "height": 720}) as context:
+        page = context.new_page()
         page.on("pageerror", problems.append)
         page.on("console", lambda m: "Content Security" in m.text and problems.append(m.text))
         page.on("request", check_origin)
         yield page
-        browser.close()
     assert problems == []
 
 
