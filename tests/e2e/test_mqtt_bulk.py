@@ -1,6 +1,9 @@
 """Many messages at once, through a real Mosquitto."""
 
+import asyncio
 import json
+import socket
+import time
 
 import pytest
 
@@ -8,9 +11,12 @@ from pagelink_gateway.config import MqttConfig
 from pagelink_gateway.config.settings import parse_broker
 from pagelink_gateway.mqtt.connection import ACCEPTED, Connection, Message, tls_context
 from pagelink_gateway.mqtt.limits import Limits
+from pagelink_gateway.mqtt.refusal_log import RefusalLog
+from pagelink_gateway.mqtt.sender import Sender
 from support.nodes import busy_fleet
 from support.processes import eventually, pagelink, status
 from support.servers import Mosquitto, make_certificate
+from support.strict_broker import packed, packets
 
 
 @pytest.mark.parametrize(("protocol", "scheme"), [("5", "mqtts"), ("3.1.1", "mqtt")])
@@ -34,6 +40,34 @@ async def test_messages_of_every_length_arrive_whole(tmp_path, protocol, scheme)
         assert list(verdicts.values()) == [ACCEPTED] * len(messages)
         eventually(lambda: len(listener.messages) == len(messages))
         assert [len(payload) for payload in listener.on("é")] == lengths
+
+
+async def test_a_repeated_confirmation_counts_for_no_later_message():
+    """A modelled broker confirms the first message again, and only then refuses the second."""
+
+    def serve(server):
+        with server.accept()[0] as client:
+            incoming = packets(client)
+            next(incoming)
+            client.sendall(packed(0x20, bytes(3)))
+            confirmation = packed(0x40, next(incoming)[1][3:5])
+            client.sendall(confirmation)
+            refusal = packed(0x40, next(incoming)[1][3:5] + b"\x87")
+            client.sendall(confirmation)
+            time.sleep(0.1)
+            client.sendall(refusal)
+            list(incoming)
+
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        serving = asyncio.create_task(asyncio.to_thread(serve, server))
+        address = parse_broker(f"mqtt://127.0.0.1:{server.getsockname()[1]}")
+        connection = Connection(MqttConfig(), address, None, Message("will", ""), "store", Limits())
+        sender = Sender(RefusalLog("the broker"))
+        await connection.open()
+        verdicts = [await sender.send(connection, [Message("t", text)]) for text in "ab"]
+        await connection.close()
+        await asyncio.wait([serving])
+    assert verdicts == [[ACCEPTED], ["Not authorized"]]
 
 
 def test_each_state_ends_as_its_nodes_last_reading(sqlite, start_gateway, broker):

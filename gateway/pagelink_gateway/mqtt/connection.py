@@ -19,7 +19,7 @@ from ..config.settings import Broker
 from ..errors import UserError
 from .limits import Limits
 from .packets import ACCEPTED as ACCEPTED
-from .packets import Batch, encode
+from .packets import LAST_PACKET_ID, Batch, encode
 from .packets import Message as Message
 from .wire import BufferedClient, Wire
 
@@ -79,6 +79,7 @@ class Connection:
         self._answers: dict[int | None, bool] = {}
         # A batch and paho number their packets apart, so they must not be in flight together.
         self._one_at_a_time = threading.RLock()
+        self._last_id = 0
         self._signature = b""
         if config.protocol == "5":
             signature = Properties(PacketTypes.PUBLISH)  # type: ignore[no-untyped-call]
@@ -108,8 +109,10 @@ class Connection:
             raise BrokerError(self.failure)
 
     def encode(self, messages: Sequence[Message]) -> dict[int, bytes]:
-        """The packets, by their ids, which count from 1."""
-        return encode(messages, self.limits, self._signature)
+        """The packets, by their ids. These go on rising, so no repeated answer fits a later one."""
+        first_id = self._last_id + 1 if self._last_id + len(messages) <= LAST_PACKET_ID else 1
+        self._last_id = first_id + len(messages) - 1
+        return encode(messages, first_id, self.limits, self._signature)
 
     async def open(self) -> None:
         await asyncio.to_thread(self._open)

@@ -15,6 +15,7 @@ from paho.mqtt.reasoncodes import ReasonCode
 from .limits import Limits
 
 ACCEPTED = ""
+LAST_PACKET_ID = 65_535
 _PUBLISH, _PUBACK = 0x30, 0x40
 _FIRST_FAILURE = 0x80
 _LONGEST_HEADER = 5
@@ -30,8 +31,10 @@ class MalformedPacket(Exception):
     pass
 
 
-def encode(messages: Iterable[Message], limits: Limits, signature: bytes) -> dict[int, bytes]:
-    """By their packet ids, which count from 1. So there may be 65,535 messages.
+def encode(
+    messages: Iterable[Message], first_id: int, limits: Limits, signature: bytes
+) -> dict[int, bytes]:
+    """By their packet ids, which count up from `first_id`.
 
     `signature` is the MQTT 5 properties of a retained message, and is empty for MQTT 3.1.1.
     """
@@ -39,7 +42,7 @@ def encode(messages: Iterable[Message], limits: Limits, signature: bytes) -> dic
     first_bytes = plain, plain | limits.retain
     properties = b"\0" if signature else b"", signature
     id_bytes, packets = 2 * limits.qos, {}
-    for packet_id, (topic, payload, retain) in enumerate(messages, 1):
+    for packet_id, (topic, payload, retain) in enumerate(messages, first_id):
         name, rest = topic.encode(), properties[retain] + payload.encode()
         header = _header(first_bytes[retain], len(name), id_bytes + len(rest))
         number = packet_id.to_bytes(2) if id_bytes else b""
@@ -78,7 +81,10 @@ class Batch:
 
     def note(self, verdicts: Mapping[int, str]) -> None:
         if not self._sent_ids.issuperset(verdicts):
-            raise MalformedPacket("it confirmed a message that it was not sent")
+            if any(each in verdicts for each in self._ids[self.sent :]):
+                raise MalformedPacket("it confirmed a message that it was not sent")
+            # The others repeat answers to an earlier batch.
+            verdicts = {each: verdicts[each] for each in self._sent_ids.intersection(verdicts)}
         self.verdicts.update(verdicts)
 
 

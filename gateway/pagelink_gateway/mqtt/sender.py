@@ -6,7 +6,7 @@ while, since each try costs the connection.
 """
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import islice
 from typing import NamedTuple
 
@@ -69,17 +69,18 @@ class Sender:
 
     async def _send(self, connection: Connection, messages: Sequence[Message]) -> list[Verdict]:
         packets = connection.encode(messages)
+        by_id = dict(zip(packets, messages, strict=True))
         verdicts: dict[int, str] = {}
         together: dict[int, bytes] = {}
 
         async def publish(some: dict[int, bytes]) -> None:
-            verdicts.update(await self._publish(connection, messages, some))
+            verdicts.update(await self._publish(connection, by_id, some))
 
         if self._trusts_all(connection, max(map(len, packets.values()))):
             together = packets
         else:
             for packet_id, packet in packets.items():
-                size, topic = len(packet), messages[packet_id - 1].topic
+                size, topic = len(packet), by_id[packet_id].topic
                 if reason := self._reason_to_withhold(connection, topic, size):
                     verdicts[packet_id] = reason
                 elif self._is_doubted(topic, size):
@@ -118,13 +119,13 @@ class Sender:
             del self._bans[topic]
 
     async def _publish(
-        self, connection: Connection, messages: Sequence[Message], packets: dict[int, bytes]
+        self, connection: Connection, by_id: Mapping[int, Message], packets: dict[int, bytes]
     ) -> dict[int, str]:
         if not packets or connection.failure is not None:
             return {}
 
         def topic_and_size(packet_id: int) -> tuple[str, int]:
-            return messages[packet_id - 1].topic, len(packets[packet_id])
+            return by_id[packet_id].topic, len(packets[packet_id])
 
         verdicts, sent = await connection.publish(packets)
         if verdicts:
