@@ -1,5 +1,6 @@
 """The routes that give a node's history, and readings as CSV."""
 
+import asyncio
 from collections.abc import AsyncIterator, Iterable
 from dataclasses import replace
 
@@ -32,6 +33,7 @@ class HistoryRoutes:
     def __init__(self, operator: LocalOperator, bodies: Bodies) -> None:
         self._operator = operator
         self._bodies = bodies
+        self._one_history = asyncio.Lock()
 
     def routes(self) -> list[Route]:
         # fmt: off
@@ -54,7 +56,11 @@ class HistoryRoutes:
 
     async def _asked_for(self, request: web.Request) -> History:
         query = HistoryQuery(request.match_info["name"], **parameters(request))
-        return await self._operator.history(query)
+        # They wait here, where they hold up no other read, and cost nothing if the client goes.
+        async with self._one_history:
+            if request.transport is None:
+                raise ConnectionResetError
+            return await self._operator.history(query)
 
     async def _readings_csv(self, request: web.Request) -> web.StreamResponse:
         """It reads them twice, since the header needs them all and the disk may have no room."""

@@ -69,7 +69,7 @@ class LocalOperator(Operator):
     def __init__(
         self, location: Location, writer: Worker, reader: Worker, viewer: Worker | None = None
     ) -> None:
-        """`viewer` reads the nodes' status, so that no page holds up the other readers."""
+        """`viewer` reads status and history, so that no page holds up the other readers."""
         self.location = location
         self._writer = writer
         self._reader = reader
@@ -202,7 +202,7 @@ class LocalOperator(Operator):
         return await self._reader.read(lambda db, books: readings.query(db, books, query))
 
     async def history(self, query: HistoryQuery) -> History:
-        return await self._reader.read(
+        return await self._viewer.read(
             lambda db, books: history.query(db, books, query, clock.now().wall)
         )
 
