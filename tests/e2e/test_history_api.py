@@ -3,15 +3,23 @@
 import csv
 import io
 import json
+import os
+import socket
+import subprocess
+import time
 import urllib.error
 import urllib.request
+from contextlib import ExitStack
 
 import pytest
 
+from pagelink_gateway.location import Location
 from pagelink_protocol.channels import Channel
 from pagelink_tools.bench.history import stores
+from support.desk import Desk
+from support.history_store import Sender
 from support.nodes import LiveNode, add_node
-from support.processes import TOKEN, eventually, pagelink, status
+from support.processes import PAGELINK, TOKEN, eventually, pagelink, status
 
 LINK = "--link", "udp://127.0.0.1:0", "--http", "127.0.0.1:0"
 
@@ -97,3 +105,56 @@ def test_a_gateway_fills_in_what_is_partial_and_it_outlives_retention(sqlite, st
     eventually(lambda: status(sqlite)["store"]["readings"] < 35_000)
     for before, after in zip(whole["series"], plot()["series"], strict=True):
         assert after == before | {"mean": pytest.approx(before["mean"])}
+
+
+def test_histories_whose_clients_have_gone_are_not_worked_out(
+    sqlite, start_gateway, customise_python
+):
+    """A page that zooms gives up its earlier requests. Here each history takes half a second."""
+    add_node(sqlite, "shed")
+    customise_python(
+        "import os, time\n"
+        "from pagelink_gateway.store import history\n"
+        "def slow(*arguments, query=history.query):\n"
+        "    os.write(2, b'worked out\\n')\n"
+        "    time.sleep(0.5)\n"
+        "    return query(*arguments)\n"
+        "history.query = slow\n"
+    )
+    gateway, path = start_gateway(sqlite, *LINK), "/api/v1/nodes/shed/history"
+    request = f"GET {path} HTTP/1.1\r\nHost: 127.0.0.1\r\nAuthorization: Bearer {TOKEN}\r\n\r\n"
+    with ExitStack() as clients:
+        for _ in range(30):
+            client = clients.enter_context(socket.create_connection(gateway.address("http")))
+            client.sendall(request.encode())
+        eventually(lambda: "worked out" in gateway.log)
+    assert json.loads(get(gateway, path))["series"] == []
+    assert gateway.log.count("worked out") < 20
+
+
+def test_summaries_leave_the_room_that_retention_frees(small_disk, sqlite, start_gateway):
+    """With so many channels, the summaries of five minutes are larger than the readings."""
+    pid, disk = small_disk
+    inside = ["nsenter", f"--target={pid}", "--mount", *(["--user"] * (os.geteuid() != 0))]
+
+    def run(*command):
+        return subprocess.run([*inside, *command], capture_output=True, text=True).stdout
+
+    def store():
+        return json.loads(run(*PAGELINK, "status", "--json", "--data-dir", disk))["store"]
+
+    desk, now = Desk(sqlite), time.time()
+    sender = Sender(desk, channels=[Channel(f"c{each}", exponent=-1) for each in range(32)])
+    for age in range(3000, 0, -1):
+        sender.take(now - 120 * age, dict.fromkeys(range(32), 100 + age % 7))
+    sender.deliver()
+    desk.db.close()
+    run("cp", sqlite.sqlite_file, disk)
+    run("dd", "if=/dev/zero", f"of={disk}/pagelink.db-reserve", "bs=4k", "count=100")
+    run("dd", "if=/dev/zero", f"of={disk}/filler", "bs=4k")
+    gateway = start_gateway(Location(disk), *LINK, "--retention-days", 1, prefix=inside)
+    eventually(lambda: "retention deleted" in gateway.log and "summaries wait" in gateway.log)
+    eventually(lambda: store()["readings"] <= 720)
+    assert int(run("stat", "--format=%s", disk / "pagelink.db")) < sqlite.sqlite_file.stat().st_size
+    plot = json.loads(run(*PAGELINK, "history", "shed", "--json", "--data-dir", disk))
+    assert [sum(series["count"]) for series in plot["series"]] == [3000] * 32

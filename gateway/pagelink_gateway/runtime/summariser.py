@@ -29,6 +29,7 @@ class Summariser:
         self._writer = writer
         self._calm = asyncio.Event()
         self._calm_commits = 0
+        self._had_room = True
         self._published: int | None = None
         self._published_at = 0.0
 
@@ -55,8 +56,8 @@ class Summariser:
             await asyncio.sleep(_LOOK_EVERY_S)
 
     async def _catch_up(self) -> bool:
-        """False if a round was dropped, as when another gateway is at the same work."""
-        while True:
+        """False if room is short, or a round was dropped, as another gateway's work makes it."""
+        while await self._has_room():
             await self._give_way()
             work = await self._writer.read(summarising.Round)
             while await self._writer.read(work.advance):
@@ -66,6 +67,14 @@ class Summariser:
                 return False
             if work.was_the_last:
                 return True
+        return False
+
+    async def _has_room(self) -> bool:
+        had_room = self._had_room
+        self._had_room = await self._writer.call(self._writer.db.has_room_to_spare)
+        if had_room and not self._had_room:
+            _log.warning("the disk is nearly full, so summaries wait, and plots may be partial")
+        return self._had_room
 
     async def _give_way(self) -> None:
         """To frames that queue, and to an outbox that is far behind and catching up."""

@@ -96,6 +96,10 @@ class Database(ABC):
     short_of_room = False
     """True within `using_reserve` on a full disk, where only small changes fit."""
 
+    def has_room_to_spare(self) -> bool:
+        """For what can wait, and must not take the room that new readings need."""
+        return True
+
     def keep_room(self) -> None:  # noqa: B027 - a database server looks after its own disk
         """Sets room aside for `using_reserve`. Call it now and then, outside any transaction."""
 

@@ -20,6 +20,7 @@ _PAGE_BYTES = 4096
 _PAGES_RETURNED_AT_ONCE = 1024
 _PAGES_RETURNED_ON_A_FULL_DISK = 32
 _MOST_PAGES_TO_REBUILD = 4096
+_SPARE_FROM_BYTES = 16 << 20
 
 
 class Sqlite(Database):
@@ -98,6 +99,9 @@ class Sqlite(Database):
 
     def close(self) -> None:
         self._connection.close()
+
+    def has_room_to_spare(self) -> bool:
+        return self._room.free_bytes >= _SPARE_FROM_BYTES
 
     def keep_room(self) -> None:
         self._room.keep_reserve()

@@ -166,16 +166,21 @@ def note_deleting(db: Database, condition: str, *parameters: object) -> None:
             additions[node_id][leaf] = Addition(part or None, deleted)
     summaries.save(db, summaries.changed_rows(db, additions), catalogues)
     for node_id, leaves in additions.items():
-        _drop_old_leaves(db, node_id, max(leaves) * LENGTHS[LEAF] - LEAVES_OUTLIVE_READINGS_BY)
+        first, last = min(leaves) * LENGTHS[LEAF], max(leaves) * LENGTHS[LEAF]
+        before = last - LEAVES_OUTLIVE_READINGS_BY
+        old = range(TIMES.start, before - before % LENGTHS[DAY])
+        # Leaves can be larger than their readings, and then deleting would take room.
+        _drop_leaves(db, node_id, range(first, last + 1) if db.short_of_room else old)
     db.run(
         "UPDATE summarised SET revision = revision + 1, deleted_readings = deleted_readings + ?",
         sum(map(len, doomed.values())),
     )
 
 
-def _drop_old_leaves(db: Database, node_id: int, before: int) -> None:
-    if old := range(TIMES.start, before - before % LENGTHS[DAY]):
+def _drop_leaves(db: Database, node_id: int, times: range) -> None:
+    """Those whose readings have all been deleted."""
+    if times:
         db.run(
             "DELETE FROM summaries WHERE id BETWEEN ? AND ? AND whole IS NULL",
-            *summaries.ids_between(node_id, LEAF, old),
+            *summaries.ids_between(node_id, LEAF, times),
         )
