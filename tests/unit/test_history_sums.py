@@ -241,6 +241,21 @@ def test_each_reading_counts_once(sqlite, seed, schemas, tmp_path):
     play(sqlite, seed, schemas, tmp_path)
 
 
+def test_a_map_key_that_is_no_text_stops_neither_summaries_nor_retention(sqlite, tmp_path):
+    proto = tmp_path / "meter.proto"
+    proto.write_text('syntax = "proto2"; message Reading { map<string, int32> counts = 1; }')
+    desk = Desk(sqlite)
+    with closing(desk.db):
+        sender = Sender(desk)
+        sender.take(START, bytes.fromhex("0a050a01d71001"))
+        sender.deliver()
+        desk.write(nodes.set_schema, "shed", compile_schema(proto), False)
+        summarise(desk)
+        assert desk.readings()[0].problem
+        desk.prune(START + 1)
+        assert (desk.readings(), plot(desk).undecoded) == ([], 1)
+
+
 async def test_a_gateway_summarises_nothing_while_frames_queue(sqlite):
     stores.fill(sqlite, 1, 100)
     writer = await Worker.open(sqlite)
