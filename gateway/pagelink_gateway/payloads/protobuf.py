@@ -42,10 +42,9 @@ def message_class(descriptors: bytes, name: str) -> type[Message]:
 
 def decode_message(kind: type[Message], payload: bytes) -> Values:
     try:
-        message = kind.FromString(payload)
-    except DecodeError:
+        return _fields(kind.FromString(payload), MAX_NESTING)
+    except (DecodeError, UnicodeDecodeError):  # proto2 lets a map's key be any bytes
         raise FormatError(f"the payload is not a {kind.DESCRIPTOR.name} message") from None
-    return _fields(message, MAX_NESTING)
 
 
 def encode_message(kind: type[Message], values: Values) -> bytes:

@@ -158,7 +158,7 @@ def select(db: Database, condition: str, *parameters: object) -> list[Reading]:
             codec = codec_of(description, schema_id)
             values, units = codec.decode(content, payload)
             events, problem = codec.events_in(content, values), None
-        except (FormatError, UnicodeDecodeError) as error:
+        except FormatError as error:
             values, units, events, problem = {}, {}, (), str(error)
         stream = stream.hex()
         reading = _UnfrozenReading(

@@ -62,7 +62,7 @@ class Decoder:
             values: Values | str
             try:
                 held, values = (held, decode(payload)[0]) if earliest is None else ((), UNDATED)
-            except (FormatError, UnicodeDecodeError):  # proto2 lets a map's key be any bytes
+            except FormatError:
                 held, values = (), UNDECODED
             sample = milliseconds(time), message, stream, began, position, held, values
             found[node_id].append(sample)

@@ -11,7 +11,7 @@ from Antmicro.Renode.Peripherals.Memory import MappedMemory
 
 class SpuriousInterrupts:
     NUMBER, IRQ_ENTRY = 528, 5
-    TABLE, TABLE_BYTES, REAL_VECTORS_BYTES = 0x30000000, 0x1000, 0x200
+    TABLE, TABLE_BYTES, REAL_VECTORS_BYTES = 0x3FFF0000, 0x1000, 0x200
     HANDLER, BX_LR = 0xC00, 0x4770
 
     def __init__(self, chip):
