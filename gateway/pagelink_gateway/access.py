@@ -115,6 +115,8 @@ def current_actor() -> str:
 def _local_user() -> str:
     try:
         return printable(getpass.getuser())
-    except (ImportError, KeyError, OSError):
+    except ImportError:
+        return "unknown"
+    except (KeyError, OSError):
         # A container may run as a user who has no name.
         return "unknown" if sys.platform == "win32" else str(os.getuid())

@@ -21,8 +21,12 @@ def test_setup_fetches_compose_with_neither_docker_nor_micromamba(tmp_path):
     subprocess.run([sys.executable, "-m", "venv", checkout / ".venv"], check=True)
     # Only the step under test is left to do, and there is no apt-get to change this computer.
     (checkout / ".venv/installed-test").touch()
+    (checkout / ".venv/home-assistant").mkdir()
+    shutil.copy(
+        ROOT / "scripts/home-assistant.txt", checkout / ".venv/home-assistant/installed.txt"
+    )
     programs.mkdir()
-    for name in ("dirname", "find", "getconf", "ln", "uname"):
+    for name in ("cmp", "dirname", "find", "getconf", "ln", "uname"):
         (programs / name).symlink_to(shutil.which(name))
     bare = os.environ | {"PATH": str(programs)}
     subprocess.run([checkout / "scripts/setup", "test"], env=bare, check=True)

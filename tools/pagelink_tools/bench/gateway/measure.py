@@ -24,7 +24,6 @@ from pagelink_protocol.identity import Identity
 from pagelink_protocol.keys import RootKey
 from pagelink_tools.bench.gateway.fleet import Fleet
 from pagelink_tools.bench.gateway.load import Load
-from pagelink_tools.bench.gateway.retained import clear_retained
 from pagelink_tools.gateway_process import GatewayProcess
 
 _WARM_UP_S = 2.0
@@ -64,6 +63,9 @@ async def measure(
         location = replace(location, data_dir=Path(location.data_dir, "with-mqtt"))
         identities = await enrol(location, nodes)
     figures = heading | await _measure_process(location, identities, seconds, mqtt)
+    # Only here, since `pagelink bench --help` should not load an MQTT client.
+    from pagelink_tools.bench.gateway.retained import clear_retained
+
     await clear_retained(location, broker, _PREFIX)
     for rate in (
         "frames_per_cpu_second",
