@@ -12,13 +12,13 @@ from pagelink_protocol.channels import Channel
 from pagelink_tools.bench.history import stores
 from support import kinds
 from support.browser import NARROW, assert_fits_and_is_labelled
+from support.live_updates import lasting_ports
 from support.node_page import (
     card,
     deliver_past,
     fact,
     figure,
     ink,
-    lasting_ports,
     open_node,
     spot,
 )

@@ -12,7 +12,8 @@ from pagelink_gateway.store.opening import open_database
 from pagelink_protocol.channels import Channel, Kind
 from pagelink_protocol.messages import Content
 from support.browser import HTML, NARROW, assert_fits_and_is_labelled
-from support.node_page import card, fact, figure, lasting_ports, open_node
+from support.live_updates import lasting_ports
+from support.node_page import card, fact, figure, open_node
 from support.nodes import CHANNELS, LiveNode, add_node
 from support.processes import eventually, pagelink
 

@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 
 from pagelink_protocol.channels import encode_values
 from support.browser import open_page
-from support.processes import TOKEN, eventually, free_port
+from support.processes import TOKEN, eventually
 
 # The plots' ink is the only colour on a canvas that is clearly blue.
 _INK = """area => {
@@ -21,11 +21,6 @@ _INK = """area => {
   }
   return found;
 }"""
-
-
-def lasting_ports():
-    """A gateway's options, with ports that stay the same when it restarts."""
-    return "--link", f"udp://127.0.0.1:{free_port()}", "--http", f"127.0.0.1:{free_port()}"
 
 
 def open_node(page, gateway, place, token=TOKEN):

@@ -1,7 +1,5 @@
 """`pagelink status`"""
 
-import asyncio
-
 import click
 from rich import filesize
 
@@ -10,9 +8,10 @@ from ..formats.names import printable
 from ..formats.times_and_ids import format_node_id
 from ..history import StoreSize
 from ..model import NodeStatus, Overview, StatusQuery
+from ..operator.interface import Operator
 from ..store.history import MAX_DECODED
 from .firmware_text import grouped, listed, reset_cause, standing, update_to_mention
-from .options import Target, json_option, print_json, with_target
+from .options import json_option, print_json, with_expected_store
 from .text import ago, print_table, print_table_with_notes
 
 _FIRMWARE_HEADER = "FIRMWARE", "BOARD", "LAST RESET"
@@ -25,10 +24,10 @@ _OTHER_CONCERNS = {
 @click.command("status")
 @click.argument("name", required=False)
 @json_option
-@with_target()
-def command(target: Target, name: str | None, as_json: bool) -> None:
+@with_expected_store
+async def command(operator: Operator, name: str | None, as_json: bool) -> None:
     """Show each node's state, link, firmware and dropped frames, and the running gateways."""
-    overview = asyncio.run(_overview(target, name))
+    overview = await operator.status(StatusQuery(name))
     if as_json:
         print_json(overview)
         return
@@ -63,12 +62,6 @@ def command(target: Target, name: str | None, as_json: bool) -> None:
                 for d in overview.drops
             ),
         )
-
-
-async def _overview(target: Target, name: str | None) -> Overview:
-    target.note_if_new()
-    async with target.operator() as operator:
-        return await operator.status(StatusQuery(name))
 
 
 def _print_other_concerns(overview: Overview) -> None:

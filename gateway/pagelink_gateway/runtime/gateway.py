@@ -26,7 +26,7 @@ from ..store.worker import Worker
 from .background import in_background
 from .event_log import EventLog
 from .housekeeping import Housekeeping
-from .loss_count import counting_losses
+from .loss_count import keep_counting_losses
 from .outbox import Outbox
 from .port_lending import PortLending
 from .progress import Progress, wait_at_most
@@ -95,14 +95,14 @@ class Gateway:
             for link in self._links:
                 link.sink = sink
             lending = PortLending(self._writer, self._reader, self.name, self._links)
-            await stack.enter_async_context(lending)
+            await stack.enter_async_context(lending.running())
             for link in self._links:
                 await link.open()
                 stack.push_async_callback(link.close)
             await stack.enter_async_context(housekeeping)
             self._summariser = Summariser(self._writer)
-            await stack.enter_async_context(in_background(self._summariser.run()))
-            await stack.enter_async_context(counting_losses(viewer, self._writer))
+            for work in (self._summariser.run(), keep_counting_losses(viewer, self._writer)):
+                await stack.enter_async_context(in_background(work))
             self._turned_at = clock.steady()
             self._committer = asyncio.create_task(self._commit_until_stopped())
             stack.push_async_callback(self._stop_committing)

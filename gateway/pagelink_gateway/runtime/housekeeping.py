@@ -5,10 +5,10 @@ It starts the rotations that are due, too, and gives up on the silent nodes of a
 
 import asyncio
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
-from typing import Self, TypeVar
+from typing import Self
 
 from .. import clock
 from ..errors import StoreError
@@ -20,7 +20,6 @@ from ..store.worker import Worker
 from .progress import wait_at_most
 from .rotation_schedule import RotationSchedule
 
-T = TypeVar("T")
 _INTERVAL_S = status.GATEWAY_SILENCE_S / 3
 _NOTABLE_GAP_S = 7 * 86_400
 # Deleting decodes them for the summaries, and no frame is acknowledged meanwhile.
@@ -58,14 +57,16 @@ class Housekeeping:
                 format_time(now.wall),
             )
         with suppress(StoreError):
-            verdict = await self._in_any_room(lambda db, _: timekeeping.judge_clock(db, now))
+            verdict = await self._writer.write_in_any_room(
+                lambda db, _: timekeeping.judge_clock(db, now)
+            )
             if now.wall_is_set and abs(now.wall - verdict.trusted) > _NOTABLE_GAP_S:
                 _log.warning(
                     "the clock says %s, but this store last trusted %s; is the clock right?",
                     *map(format_time, (now.wall, verdict.trusted)),
                 )
         if self._outbox_names:
-            await self._in_any_room(self._keep_outboxes)
+            await self._writer.write_in_any_room(self._keep_outboxes)
 
     def report_soon(self) -> None:
         self._due.set()
@@ -100,7 +101,9 @@ class Housekeeping:
                 await self._writer.write(self._report)
 
     async def _tidy(self, now: clock.Moment, deadline: float) -> None:
-        verdict = await self._in_any_room(lambda db, _: timekeeping.judge_clock(db, now))
+        verdict = await self._writer.write_in_any_room(
+            lambda db, _: timekeeping.judge_clock(db, now)
+        )
         if await self._correct_times(now, deadline) and self._retention_s is not None:
             # Of the two clocks, the one that deletes less is believed.
             await self._prune(min(now.wall, verdict.trusted), self._retention_s, deadline)
@@ -121,32 +124,26 @@ class Housekeeping:
 
     async def _prune(self, now: float, retention_s: float, deadline: float) -> None:
         cutoff = now - retention_s
-        for name in await self._in_any_room(lambda db, _: retention.drop_unused_outboxes(db, now)):
+        write = self._writer.write_in_any_room
+        for name in await write(lambda db, _: retention.drop_unused_outboxes(db, now)):
             _log.warning("the outbox %s has not been used for 30 days, and holds nothing", name)
         readings = commands = position = 0
         try:
             while clock.steady() < deadline:
-                step = await self._in_any_room(partial(_prune_step, cutoff, position))
+                step = await write(partial(_prune_step, cutoff, position))
                 if step is None:
                     break
                 readings, position = readings + step.deleted, step.position
-            commands = await self._in_any_room(
+            commands = await write(
                 lambda db, books: retention.prune_commands(db, books, cutoff, clock.now())
             )
-            await self._in_any_room(lambda db, _: update_ends.prune(db, cutoff))
+            await write(lambda db, _: update_ends.prune(db, cutoff))
         finally:
             if readings or commands:
                 _log.info(
                     "retention deleted %d readings and %d commands from before %s",
                     *(readings, commands, format_time(cutoff)),
                 )
-
-    async def _in_any_room(self, change: Callable[[Database, Bookkeeping], T]) -> T:
-        def write(db: Database) -> T:
-            with db.using_reserve(), db.writing() as books:
-                return change(db, books)
-
-        return await self._writer.call(write, self._writer.db)
 
     def _keep_outboxes(self, db: Database, books: Bookkeeping) -> None:
         for name in self._outbox_names:

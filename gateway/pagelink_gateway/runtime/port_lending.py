@@ -1,9 +1,8 @@
 """Closing the serial ports that `pagelink flash` asks for, and opening them again afterwards."""
 
 import asyncio
-from collections.abc import Sequence
-from contextlib import suppress
-from typing import Self
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager, suppress
 
 from .. import clock
 from ..errors import StoreError
@@ -12,30 +11,26 @@ from ..links.serial import SerialLink
 from ..ports import PortLoan, device_id
 from ..store import port_loans
 from ..store.worker import Worker
+from .background import in_background
 
 _POLL_S = 0.5
 
 
 class PortLending:
-    """Enter it before the links open, so that a gateway which starts disturbs no flashing."""
-
     def __init__(self, writer: Worker, reader: Worker, name: str, links: Sequence[Link]) -> None:
         self._writer, self._reader, self._name = writer, reader, name
         self._links = [link for link in links if isinstance(link, SerialLink)]
         self._lent: dict[SerialLink, str] = {}
-        self._task: asyncio.Task[None] | None = None
 
-    async def __aenter__(self) -> Self:
-        if self._links:
-            await self._follow_loans()
-            self._task = asyncio.create_task(self._run())
-        return self
-
-    async def __aexit__(self, *_: object) -> None:
-        if self._task is not None:
-            self._task.cancel()
-            with suppress(asyncio.CancelledError):
-                await self._task
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        """Enter it before the links open, so that a gateway which starts disturbs no flashing."""
+        if not self._links:
+            yield
+            return
+        await self._follow_loans()
+        async with in_background(self._run()):
+            yield
 
     async def _run(self) -> None:
         while True:
